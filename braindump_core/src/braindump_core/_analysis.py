@@ -1,0 +1,188 @@
+"""The default turn analysis: a pure pass over the model, which knows no agent."""
+
+from bisect import bisect_left
+from datetime import datetime
+
+from ._hookspecs import hookimpl
+from ._model import (
+    Call,
+    Entry,
+    Event,
+    Message,
+    Session,
+    Subagent,
+    ToolResult,
+    ToolUse,
+    has_answers,
+    main_model,
+    total_tokens,
+)
+from ._turns import Skill, SubagentRun, Turn, Work
+
+ERROR_LENGTH = 300
+
+
+@hookimpl(trylast=True)
+def analyze_turns(session: Session) -> list[Turn]:
+    turns = _split(session.entries)
+    launches: dict[str, list[Subagent]] = {}
+    for subagent in session.subagents:
+        if subagent.launched_by is not None:
+            launches.setdefault(subagent.launched_by, []).append(subagent)
+    for turn in turns:
+        tool_use_ids = _measure(turn, turn.entries, turn.timestamp)
+        if launches:
+            turn.subagents = _runs(tool_use_ids, launches)
+    _mark_unknown_tokens(turns, session.entries)
+    _follow_interrupts(turns, session.entries)
+    _place_completions(turns)
+    return turns
+
+
+def _split(entries: list[Entry]) -> list[Turn]:
+    turns: list[Turn] = []
+    stretch: list[Entry] = []  # What comes before the first prompt belongs to no turn.
+    for entry in entries:
+        if isinstance(entry, Message):
+            if entry.inherited:
+                continue
+            if entry.origin == "human" and entry.opens_turn:
+                stretch = []
+                turns.append(
+                    Turn(
+                        index=len(turns),
+                        id=entry.id,
+                        timestamp=entry.timestamp,
+                        user_text=entry.text if entry.typed is None else entry.typed,
+                        entries=stretch,
+                    )
+                )
+        stretch.append(entry)
+    return turns
+
+
+def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[str, str]:
+    """Fill in the figures, and return the names of the tools that were used, by their ids."""
+    calls: list[Call] = []
+    tool_names: dict[str, str] = {}
+    activity: list[datetime | None] = []
+    for entry in entries:
+        if isinstance(entry, Message):
+            if entry.origin in ("model", "tool"):
+                activity.append(entry.timestamp)
+            for block in entry.content:
+                if isinstance(block, ToolUse):
+                    tool_names[block.id] = block.name
+                    _note_tool_use(work, block)
+                elif isinstance(block, ToolResult) and block.outcome != "ok":
+                    _note_outcome(work, block, tool_names.get(block.tool_use_id, "unknown"))
+        elif isinstance(entry, Call):
+            if entry.purpose == "answer":
+                calls.append(entry)
+        else:
+            _note_event(work, entry)
+            if entry.kind in ("interrupt", "inferred_interrupt"):
+                activity.append(entry.timestamp)
+    work.api_calls, work.tokens, work.model = len(calls), total_tokens(calls), main_model(calls)
+    work.tokens_unknown = any(call.tokens is None for call in calls)
+    work.skills = list(dict.fromkeys(work.skills))
+    if start and (end := max(filter(None, activity), default=None)):
+        work.duration_seconds = max((end - start).total_seconds(), 0.0)
+    return tool_names
+
+
+def _note_tool_use(work: Work, use: ToolUse) -> None:
+    if use.skill is None:
+        work.tools[use.name] = work.tools.get(use.name, 0) + 1
+    else:
+        work.skills.append(Skill(use.skill, "model"))
+
+
+def _note_outcome(work: Work, result: ToolResult, tool_name: str) -> None:
+    if result.outcome == "failed":
+        work.errors.append((result.error or result.text)[:ERROR_LENGTH])
+    elif result.outcome == "refused":
+        work.rejected_tools.append(tool_name)
+
+
+def _note_event(work: Work, event: Event) -> None:
+    match event.kind:
+        case "skill":
+            work.skills.append(Skill(event.text, "cli"))
+        case "api_error":
+            work.api_errors.append(event.text)
+        case "mid_turn_message" if isinstance(work, Turn):
+            work.mid_turn_messages.append(event.text)
+        case "interrupt" if isinstance(work, Turn):
+            work.interrupted, work.interrupt_inferred = True, False
+        case "inferred_interrupt" if isinstance(work, Turn) and not work.interrupted:
+            work.interrupted = work.interrupt_inferred = True
+
+
+def _runs(tool_use_ids: dict[str, str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
+    """Take out of `launches` the subagents that these tool uses launched, and theirs in turn."""
+    runs = []
+    pending = list(tool_use_ids)
+    for tool_use_id in pending:
+        for subagent in launches.pop(tool_use_id, ()):
+            own = [e for e in subagent.entries if not (isinstance(e, Message) and e.inherited)]
+            run = SubagentRun(subagent=subagent)
+            pending += _measure(run, own, next((e.timestamp for e in own if e.timestamp), None))
+            run.tokens_unknown |= _lacks_tokens(subagent)
+            runs.append(run)
+    return runs
+
+
+def _lacks_tokens(subagent: Subagent) -> bool:
+    calls = [entry for entry in subagent.entries if isinstance(entry, Call)]
+    if calls:
+        return any(map(_is_total, calls))
+    return subagent.file is None or has_answers(subagent.entries)
+
+
+def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
+    if not any(isinstance(entry, Call) for entry in entries):
+        for turn in turns:
+            turn.tokens_unknown = has_answers(turn.entries)
+    elif any(map(_is_total, entries)):
+        covered = False
+        for turn in reversed(turns):
+            covered = covered or any(map(_is_total, turn.entries))
+            turn.tokens_unknown |= covered and not turn.api_calls
+
+
+def _is_total(entry: Entry) -> bool:
+    return isinstance(entry, Call) and entry.purpose == "total"
+
+
+def _follow_interrupts(turns: list[Turn], entries: list[Entry]) -> None:
+    interrupted = [turn for turn in turns if turn.interrupted]
+    if not interrupted:
+        return
+    sizes = sorted(
+        (e.timestamp, e.tokens.prompt_size)
+        for e in entries
+        if isinstance(e, Call) and e.purpose == "answer" and e.timestamp and e.tokens
+    )
+    for turn in interrupted:
+        is_last = turn is turns[-1]
+        turn.post_interrupt_text = "" if is_last else turns[turn.index + 1].user_text
+        if not turn.api_calls:
+            turn.estimated_input_tokens = _nearest_size(sizes, turn.timestamp)
+
+
+def _nearest_size(sizes: list[tuple[datetime, int]], time: datetime | None) -> int:
+    if not sizes or time is None:
+        return 0
+    after = bisect_left(sizes, (time, 0))
+    return min(sizes[max(after - 1, 0) : after + 1], key=lambda size: abs(size[0] - time))[1]
+
+
+def _place_completions(turns: list[Turn]) -> None:
+    starts = sorted((turn.timestamp, turn.index) for turn in turns if turn.timestamp)
+    for turn in turns:
+        for run in turn.subagents:
+            finish = run.subagent.finished_at
+            if finish and (begun := bisect_left(starts, (finish, 0))):
+                index = starts[begun - 1][1]
+                run.completed_in_turn = index if index > turn.index else None

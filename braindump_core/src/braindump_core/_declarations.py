@@ -1,0 +1,19 @@
+"""What a plugin declares about itself."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+class Option(Struct, frozen=True):
+    """Describes a field of an options struct: `limit: Annotated[int, Option("How many.")] = 9`."""
+
+    help: str
+    metavar: str | None = None
+    aliases: tuple[str, ...] = ()
+
+
+class Exporter(Struct, frozen=True, kw_only=True):
+    schema: Any = None  # The msgspec type of its JSON output, for `braindump schema`.
+    scope: Literal["all", "current_folder"] = "all"  # What is selected if no project is named.
+    target: Literal["stream", "folder"] = "stream"  # A folder is named by -o, and required.

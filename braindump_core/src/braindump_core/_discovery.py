@@ -1,0 +1,39 @@
+"""What a source is given to search, and what it hands back."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+
+class Home(Struct, frozen=True):
+    """A home folder to search, in every platform's layout."""
+
+    path: Path
+    env: Mapping[str, str] = {}  # Empty under --home. Read this, never `os.environ`.
+
+    def __repr__(self) -> str:
+        return f"Home({self.path!r})"  # The environment may hold keys.
+
+
+class SessionRef(Struct, frozen=True, gc=False):
+    """Enough to select a session without parsing it. Plain, picklable data."""
+
+    id: str
+    start: datetime | None
+    working_dir: str | None
+    file: Path  # The main log.
+    # Equal on every machine for one session, and for no other of this agent. Default: the id.
+    key: str = ""
+    # All that an archive must copy, by its POSIX path under a standard home. Default: `file`.
+    # Empty for a session in a database.
+    files: Mapping[str, Path] | None = None
+    notes: Any = None  # The source's own, for `parse_session`.
+    agent: str = ""  # Set by the core.
+
+
+class Discovery(Struct, frozen=True):
+    searched: list[Path]  # Where it looked, whether or not anything was there.
+    refs: list[SessionRef]

@@ -1,0 +1,28 @@
+"""Write a JSON document whose bulk is one long array, an item at a time."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from ._output import Output
+
+
+def write_json(
+    output: Output, document: object, items: Iterable[bytes], *, pretty: bool = False
+) -> None:
+    """Write `document`, whose last value is an empty list, with encoded `items` streamed into it.
+
+    The document may be just `[]`. `pretty` indents by two spaces.
+    """
+    outline = msgspec.json.encode(document)
+    head, _, tail = (msgspec.json.format(outline) if pretty else outline).rpartition(b"[]")
+    close = b"\n" + b"  " * tail.count(b"\n") if pretty else b""
+    indent = close + b"  " if pretty else b""
+    # Nothing is written until the first item is at hand, so a run that fails early prints nothing.
+    lead = head + b"["
+    for item in items:
+        output.write(lead + indent)
+        output.write(msgspec.json.format(item).replace(b"\n", indent) if pretty else item)
+        lead = b","
+        del item  # Or it would live on while the next one is made.
+    output.write((close if lead == b"," else lead) + b"]" + tail + b"\n")

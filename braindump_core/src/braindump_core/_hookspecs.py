@@ -1,0 +1,90 @@
+"""The hooks. An implementation may leave out any argument that it does not need."""
+
+# mypy: disable-error-code="empty-body"
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from collections import Counter
+
+    from msgspec import Struct
+
+    from ._declarations import Exporter
+    from ._discovery import Discovery, Home, SessionRef
+    from ._history import History
+    from ._model import Session
+    from ._output import Output
+    from ._problems import Problems
+    from ._turns import Turn
+
+hookspec = pluggy.HookspecMarker("braindump")
+hookimpl = pluggy.HookimplMarker("braindump")
+
+
+@hookspec(firstresult=True)
+def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
+    """Find this source's sessions in all the homes, reading as little as possible.
+
+    Called once a run. Of refs with one key, the core keeps the one with the largest file; merge
+    them yourself if copies can complement each other. An agent that is not installed is no
+    problem. If you raise, the user gets an error and the other agents.
+    """
+
+
+@hookspec(firstresult=True)
+def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    """Read one session that this source discovered.
+
+    Called after selection, in any order, which must not change the result. Report a bad record
+    to `problems` and read on. If you raise, the user gets a warning and the other sessions.
+    Return None if the log turns out to hold no session.
+    """
+
+
+@hookspec(firstresult=True)
+def transform_session(session: Session, options: Any, tally: Counter[str]) -> Session:
+    """Change a session before anything else sees it. You may change it in place.
+
+    Called only if the user asked for this transform. Count your changes in `tally`, by kind, and
+    the user is told the sums. A project folder that an exporter prints also passes through here,
+    as the `working_dir` of an empty session. If you raise, the run stops rather than leak.
+    """
+
+
+@hookspec(firstresult=True)
+def analyze_turns(session: Session) -> list[Turn]:
+    """Split a session into turns.
+
+    The core does this for every agent. Wrap it, with `wrapper=True`, to write
+    `Turn.annotations`. If you raise, the user gets a warning, and the turns without your part.
+    """
+
+
+@hookspec(firstresult=True)
+def export(history: History, output: Output, options: Any) -> None:
+    """Write the selected sessions, as you go. If you raise, an earlier -o file stays whole."""
+
+
+@hookspec(firstresult=True)
+def run_command(history: History, output: Output, options: Any) -> int | None:
+    """Run a subcommand, and return its exit status; None is 0.
+
+    Nothing is read until you ask `history`. The plugin's docstring is the command's help.
+    """
+
+
+@hookspec(firstresult=True)
+def declare_options() -> type[Struct]:
+    """Name the struct that this exporter, transform or command wants as `options`.
+
+    A field with a default becomes a flag, and one without becomes a positional argument.
+    A ValueError from `__post_init__` is a usage error.
+    """
+
+
+@hookspec(firstresult=True)
+def describe_exporter() -> Exporter:
+    """Give this exporter's schema, default scope and target, if the defaults do not fit."""

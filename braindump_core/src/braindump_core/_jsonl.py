@@ -1,0 +1,170 @@
+"""Read JSON and JSON Lines files as they really are on disk."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, TypeVar, overload
+
+from ._decode import (
+    DECODE_FAILURES,
+    OUT_OF_MEMORY,
+    RECORD_LIMIT,
+    TOO_DEEP,
+    TOO_LARGE,
+    NotJsonError,
+    decode_json,
+    decoder_for,
+    mend,
+)
+from ._errors import cause_of
+from ._problems import Problems
+
+T = TypeVar("T")
+Opener = Callable[[Path], IO[bytes]]
+
+_CHUNK = 1 << 20
+_UTF_16 = "is UTF-16, not UTF-8, and was left out. Save it as UTF-8."
+# An object that is no member of another: where a record may begin after a torn one.
+_RECORD_START = re.compile(r'(?<![:,\[])(?<![:,] )\{"')
+_MAX_RESTARTS = 8
+_PADDING = re.compile(r"[\s\0\ufeff]*")
+
+
+def _open(path: Path) -> IO[bytes]:
+    return open(path, "rb", buffering=1 << 16)
+
+
+@overload
+def read_jsonl(
+    path: Path, record_type: type[T], problems: Problems, *, opener: Opener = ...
+) -> Iterator[T]: ...
+@overload
+def read_jsonl(
+    path: Path, record_type: object, problems: Problems, *, opener: Opener = ...
+) -> Iterator[Any]: ...
+def read_jsonl(
+    path: Path, record_type: Any, problems: Problems, *, opener: Opener = _open
+) -> Iterator[Any]:
+    """Yield each line as `record_type`: a msgspec struct, or a union of tagged ones.
+
+    Never raises for a bad file or line: it recovers what it can, and reports the rest. Records
+    with an unknown tag are passed over in silence. `opener` can decompress, like `gzip.open`.
+    """
+    decode = decoder_for(record_type).decode
+    number = 0
+    try:
+        with opener(path) as file:
+            for number, line in enumerate(iter(partial(file.readline, _CHUNK), b""), 1):
+                if len(line) == _CHUNK and not line.endswith(b"\n"):
+                    line = _read_long_line(file, line, partial(problems.skip, path, line=number))
+                try:
+                    record = decode(line)
+                except DECODE_FAILURES:
+                    if number == 1 and _is_utf_16(line):
+                        problems.warn(path, _UTF_16)
+                        return
+                else:
+                    yield record
+                    continue
+                yield from _recover(line, record_type, partial(problems.skip, path, line=number))
+    except Exception as error:  # Each decompressor has errors of its own.
+        lost = f"All after line {number}" if number else "It"
+        problems.warn(path, f"cannot be read ({cause_of(error)}). {lost} was left out.")
+
+
+@overload
+def read_json(path: Path, record_type: type[T], problems: Problems) -> T | None: ...
+@overload
+def read_json(path: Path, record_type: object, problems: Problems) -> Any: ...
+def read_json(path: Path, record_type: Any, problems: Problems) -> Any:
+    """Read a file that is one record. If it cannot be read, report that and return None."""
+    try:
+        if path.stat().st_size > RECORD_LIMIT:
+            raise ValueError(TOO_LARGE)
+        data = path.read_bytes()
+        if not _is_utf_16(data):
+            return decode_json(data, record_type)
+        problems.warn(path, _UTF_16)
+    except (OSError, ValueError, MemoryError) as error:
+        problems.warn(path, f"cannot be read ({cause_of(error)}). It was left out.")
+    return None
+
+
+def _is_utf_16(start: bytes) -> bool:
+    return json.detect_encoding(start) in ("utf-16", "utf-16-le")
+
+
+def _read_long_line(file: IO[bytes], chunk: bytes, skip: Callable[[str], None]) -> Any:
+    """Finish a line in bounded memory. One past the limit is drained, and reads as blank."""
+    line = bytearray()
+    try:
+        while True:
+            line += chunk if line else chunk.lstrip(b"\0")
+            if len(line) > RECORD_LIMIT + len(b"\r\n"):
+                skip(TOO_LARGE)
+                break
+            if not chunk or chunk.endswith(b"\n"):
+                return line
+            chunk = file.readline(_CHUNK)
+    except MemoryError:
+        skip(OUT_OF_MEMORY)
+    del line
+    while chunk and not chunk.endswith(b"\n"):
+        chunk = file.readline(_CHUNK)
+    return b""
+
+
+def _recover(line: bytes, record_type: Any, skip: Callable[[str], None]) -> Iterator[Any]:
+    """Yield the whole records in a line that the typed decoder refused."""
+    try:
+        text = mend(line)
+        pieces = _split(text)
+    except RecursionError:
+        skip(TOO_DEEP)
+        return
+    except MemoryError:
+        skip(OUT_OF_MEMORY)
+        return
+    for piece in pieces:
+        try:
+            if (record := decode_json(piece, record_type)) is not None:
+                yield record
+        except NotJsonError as error:
+            being_written = piece is pieces[-1] and piece[0] == "{" and not line.endswith(b"\n")
+            if not being_written:
+                skip(str(error))
+        except ValueError as error:
+            skip(str(error))
+
+
+def _split(text: str) -> list[str]:
+    """Cut a line into its whole objects and the debris between them."""
+    pieces, start = [], 0
+    while start < len(text):
+        end = _end_of_object(text, start) or _next_record(text, start)
+        pieces.append(text[start:end])
+        start = _PADDING.match(text, end).end()  # type: ignore[union-attr]
+        if len(pieces) > _MAX_RESTARTS and not _end_of_object(text, start):
+            return [*pieces, text[start:]] if start < len(text) else pieces
+    return pieces
+
+
+def _next_record(text: str, debris: int) -> int:
+    """After a crash in mid-record, an agent appends its next record to the same line."""
+    for found in islice(_RECORD_START.finditer(text, debris + 1), _MAX_RESTARTS):
+        if _end_of_object(text, found.start()):
+            return found.start()
+    return len(text)
+
+
+def _end_of_object(text: str, start: int) -> int | None:
+    try:
+        return _SCANNER.raw_decode(text, start)[1] if text.startswith("{", start) else None
+    except ValueError:
+        return None
+
+
+_SCANNER = json.JSONDecoder()

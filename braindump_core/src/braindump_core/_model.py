@@ -1,0 +1,222 @@
+"""A session, in terms that hold for every agent.
+
+Sources decide what each record means. Nothing after them needs to know which agent wrote it.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Origin = Literal["human", "model", "tool", "system"]
+Outcome = Literal["ok", "failed", "refused", "stopped"]
+Purpose = Literal["answer", "compaction", "other", "total"]
+EventKind = Literal[
+    "interrupt", "inferred_interrupt", "skill", "mid_turn_message", "api_error", "compaction"
+]
+
+
+class Text(Struct, tag="text", gc=False):
+    text: str
+
+
+class Thinking(Struct, tag="thinking", gc=False):
+    text: str
+
+
+class ToolUse(Struct, tag="tool_use", gc=False):
+    id: str
+    name: str
+    input: Any = None  # Plain JSON data.
+    skill: str | None = None  # If set, this counts as that skill and not as a tool.
+
+
+class ToolResult(Struct, tag="tool_result", gc=False):
+    tool_use_id: str
+    text: str
+    outcome: Outcome = "ok"  # "refused": by the person or their settings; "stopped": interrupted.
+    error: str | None = None  # A failure's message, where `text` wraps it in something else.
+
+
+class Media(Struct, tag="media", gc=False):
+    kind: Literal["image", "document"]
+    media_type: str | None = None
+    data: str | None = None  # Base64.
+
+
+class Unknown(Struct, tag="unknown", gc=False):
+    """A block of a type that the source does not know, kept as it was logged."""
+
+    kind: str
+    fields: dict[str, Any]
+
+
+Block = Text | Thinking | ToolUse | ToolResult | Media | Unknown
+
+
+class Message(Struct, tag="message", gc=False):
+    """One logged message. One from a human opens a turn, unless it says otherwise."""
+
+    origin: Origin  # Who really wrote it, whatever its role in the API.
+    content: list[Block]
+    timestamp: datetime | None = None
+    id: str = ""  # The log's own id. Default: the thread's id and the message's position.
+    parent_id: str | None = None
+    role: Literal["user", "assistant"] = "user"  # The core sets "assistant" on the model's.
+    model: str | None = None
+    call_id: str | None = None  # The `Call` in this thread that produced it.
+    request_id: str | None = None
+    typed: str | None = None  # What the person typed, where that is not the whole text.
+    opens_turn: bool = True  # False for a local command, or a message sent in mid-turn.
+    inherited: bool = False  # A copy of history that is counted elsewhere.
+    hidden: bool = False  # Rewound or hidden by the agent. It still counts.
+
+    @property
+    def text(self) -> str:
+        """The text blocks, joined by newlines."""
+        return "\n".join([block.text for block in self.content if isinstance(block, Text)])
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    """Four disjoint counts: `input` is not cached, and `output` includes reasoning."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.output + other.output,
+        )
+
+    @property
+    def prompt_size(self) -> int:
+        """All that the model read, cached or not."""
+        return self.input + self.cache_read + self.cache_write
+
+
+class Call(Struct, tag="call", gc=False):
+    """One paid request. A source lists it once, in the thread that paid for it.
+
+    Every call counts in the session's usage; only an "answer" also counts in the open turn.
+    A "total" stands for an unknown number of calls. The turns before it that have no call of
+    their own are marked as having unknown tokens.
+    """
+
+    id: str  # Unique in its thread.
+    tokens: Tokens | None  # None if the log lost them: unknown is not zero.
+    timestamp: datetime | None = None
+    model: str | None = None
+    purpose: Purpose = "answer"
+    cache_write_1h: int = 0  # The share of `cache_write` that is kept for an hour.
+    fast: bool = False  # Billed at the provider's fast-mode rate.
+    cache_unknown: bool = False  # The cache share was not kept, and is inside `input`.
+
+
+class Event(Struct, tag="event", gc=False):
+    """Something that happened in the open turn.
+
+    `text` is the name of a skill that the person typed, a mid-turn message, or an API error.
+    """
+
+    kind: EventKind
+    timestamp: datetime | None = None
+    text: str = ""
+
+
+# A thread is a list of these in log order. Inherited history brings its messages only.
+Entry = Message | Call | Event
+
+
+class Subagent(Struct, kw_only=True, gc=False):
+    """A thread that works for a session. It counts in the turn that launched it, if any."""
+
+    id: str | None
+    entries: list[Entry] = []
+    file: str | None = None  # None if its log is missing.
+    description: str = ""
+    slug: str | None = None
+    parent_id: str | None = None  # The subagent that launched it, if the main thread did not.
+    launched_by: str | None = None  # The id of a `ToolUse`.
+    finished_at: datetime | None = None  # Default: in the turn that launched it.
+
+
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a session paid for: subagents and compaction included, inherited history not."""
+
+    api_calls: int | None  # None where any part is known only as a total.
+    tokens: Tokens
+    cache_unknown: bool = False
+    tokens_unknown: bool = False
+
+
+class Session(Struct, kw_only=True, gc=False):
+    """A main thread and its subagents. A source need give only `entries`."""
+
+    entries: list[Entry]
+    subagents: list[Subagent] = []  # Flat: nested ones name their parent.
+    title: str | None = None
+    slug: str | None = None  # Sessions that share one form a conversation.
+    git_branch: str | None = None
+    client_version: str | None = None
+    provider: str | None = None
+    model: str | None = None  # Default: the model of most answers.
+    end: datetime | None = None  # Default: the latest entry.
+    is_continuation: bool = False
+    continues: str | None = None  # The `key` of the session that it was forked or resumed from.
+    extra: dict[str, str] = {}
+
+    # The core copies these from the ref, so that what was selected is what is delivered.
+    agent: str = ""
+    id: str = ""
+    key: str = ""
+    start: datetime | None = None
+    working_dir: str | None = None
+    file: str = ""
+
+    def threads(self) -> Iterator[tuple[Subagent | None, list[Entry]]]:
+        """Yield the main thread's entries, with None, and then each subagent with its own."""
+        yield None, self.entries
+        for subagent in self.subagents:
+            yield subagent, subagent.entries
+
+    def usage(self) -> Usage:
+        """Add up every call of every thread."""
+        calls: list[Call] = []
+        unknown = False
+        for _, entries in self.threads():
+            own = [entry for entry in entries if isinstance(entry, Call)]
+            unknown = unknown or (not own and has_answers(entries))
+            calls += own
+        return Usage(
+            api_calls=None if any(call.purpose == "total" for call in calls) else len(calls),
+            tokens=total_tokens(calls),
+            cache_unknown=any(call.cache_unknown for call in calls),
+            tokens_unknown=unknown or any(call.tokens is None for call in calls),
+        )
+
+
+def has_answers(entries: list[Entry]) -> bool:
+    return any(isinstance(e, Message) and e.origin == "model" and not e.inherited for e in entries)
+
+
+def total_tokens(calls: list[Call]) -> Tokens:
+    uncached = cache_read = cache_write = output = 0
+    for call in calls:
+        if (tokens := call.tokens) is not None:
+            uncached += tokens.input
+            cache_read += tokens.cache_read
+            cache_write += tokens.cache_write
+            output += tokens.output
+    return Tokens(uncached, cache_read, cache_write, output)
+
+
+def main_model(calls: list[Call]) -> str | None:
+    """The model of most calls; on a tie, the first used."""
+    models = [call.model for call in calls if call.model]
+    return max(dict.fromkeys(models), key=models.count, default=None)

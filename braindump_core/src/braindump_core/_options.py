@@ -1,0 +1,45 @@
+"""Fill a plugin's options struct from what a user gave."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from ._errors import UsageError
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+def flag_name(field: str) -> str:
+    """`all_` is `--all`: a trailing underscore frees a name that Python has taken."""
+    return "--" + field.rstrip("_").replace("_", "-")
+
+
+def build_options(options_type: type[S], values: Mapping[str, Any]) -> S:
+    """Convert each value, which may be text, to its field's type. Raises UsageError."""
+    fields = {field.name: field for field in msgspec.structs.fields(options_type)}
+    converted = {}
+    for name, value in values.items():
+        if name not in fields:
+            raise UsageError(f"no option named {name!r}. Known: {', '.join(fields) or 'none'}.")
+        try:
+            converted[name] = msgspec.convert(
+                value, fields[name].type, strict=False, dec_hook=_to_path
+            )
+        except msgspec.ValidationError as error:
+            shown = name.upper() if fields[name].required else flag_name(name)
+            cause = re.sub(r", got `str`| - at `.*`", "", str(error))
+            raise UsageError(f"{shown} cannot be {value!r}: {cause}.") from error
+    try:
+        return options_type(**converted)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+
+
+def _to_path(expected: type, value: Any) -> Path:
+    if expected is not Path:
+        raise NotImplementedError(f"an option cannot be a {expected.__name__}")
+    return Path(os.path.expanduser(value))

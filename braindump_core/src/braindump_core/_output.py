@@ -1,0 +1,68 @@
+"""Where exporters and commands write."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from ._errors import BraindumpError, cause_of
+
+# JSON lets DEL and the C1 controls through, and some terminals obey them.
+_RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
+
+
+class ClosedPipeError(BraindumpError):
+    """The reader has seen enough, as under `| head`."""
+
+
+class Output:
+    """Standard output, or the file or folder that -o names."""
+
+    def __init__(
+        self,
+        stream: BinaryIO,
+        *,
+        folder: Path | None = None,
+        on_hint: Callable[[str], object] | None = None,
+    ) -> None:
+        self._stream = stream
+        self._on_hint = on_hint
+        self.folder = folder  # For an exporter whose target is a folder. It may not exist yet.
+        self.is_terminal = stream.isatty()
+
+    @property
+    def width(self) -> int:
+        """The columns to lay text out in: the terminal's, else $COLUMNS, else 80."""
+        if self.is_terminal and (columns := os.get_terminal_size(self._stream.fileno()).columns):
+            return columns
+        return shutil.get_terminal_size().columns if "COLUMNS" in os.environ else 80
+
+    def write(self, data: bytes | str) -> None:
+        """Write bytes, or text as UTF-8. Pass log text for people through `printable` first."""
+        if isinstance(data, str):
+            data = data.encode(errors="replace")
+        try:
+            if self.is_terminal:
+                self._stream.write(_RAW_CONTROLS.sub(_json_escape, data))
+                self._stream.flush()
+            else:
+                self._stream.write(data)
+        except OSError as error:
+            raise write_error("the output", error) from error
+
+    def hint(self, text: str) -> None:
+        """Tell the user something on stderr, unless they passed --quiet."""
+        if self._on_hint:
+            self._on_hint(text)
+
+
+def write_error(target: object, error: OSError) -> BraindumpError:
+    if isinstance(error, BrokenPipeError):
+        return ClosedPipeError()
+    return BraindumpError(f"cannot write {target}: {cause_of(error)}.")
+
+
+def _json_escape(control: re.Match[bytes]) -> bytes:
+    return b"\\u%04x" % control[0][-1]

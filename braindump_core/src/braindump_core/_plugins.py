@@ -1,0 +1,161 @@
+"""Load plugins on demand, and call each so that its faults stay its own."""
+
+import inspect
+import io
+import sys
+from collections.abc import Callable, Collection
+from contextlib import redirect_stdout
+from types import FrameType, GeneratorType
+from typing import Any, TypeVar
+
+import pluggy
+from msgspec import Struct
+
+from . import _analysis, _hookspecs
+from ._declarations import Exporter
+from ._errors import BraindumpError
+from ._problems import Problems
+from ._registry import Kind, Plugin, Registry
+
+T = TypeVar("T")
+
+REQUIRED_HOOKS: dict[Kind, tuple[str, ...]] = {
+    "source": ("discover_sessions", "parse_session"),
+    "exporter": ("export",),
+    "analyzer": ("analyze_turns",),
+    "transform": ("transform_session",),
+    "command": ("run_command",),
+}
+
+
+class PluginError(BraindumpError):
+    def __init__(self, plugin: Plugin | str, reason: str) -> None:
+        super().__init__(f"{plugin}: {reason}")
+        self.reason = reason
+
+
+def reason_of(error: BraindumpError) -> str:
+    """The message, without the name of the plugin."""
+    return error.reason if isinstance(error, PluginError) else str(error)
+
+
+class NoOptions(Struct):
+    pass
+
+
+class Plugins:
+    """The plugins of one run."""
+
+    def __init__(self, problems: Problems, registry: Registry | None = None) -> None:
+        self.registry = registry or Registry()
+        self.problems = problems
+        self._loaded: dict[Plugin, object] = {}
+        self._manager = pluggy.PluginManager("braindump")
+        self._manager.add_hookspecs(_hookspecs)
+        self._manager.register(_analysis)
+        self._routes: dict[tuple[object, ...], pluggy.HookCaller] = {}
+
+    def get(self, kind: Kind, name: str) -> Plugin:
+        """Load the plugin that holds a name. Raises UsageError or PluginError."""
+        plugin, *rivals = self.registry.claims(kind, name)
+        for rival in rivals:
+            self.problems.warn(str(rival), f"not used: its name is taken by {plugin.distribution}.")
+        if plugin not in self._loaded:
+            self._loaded[plugin] = self.guarded(plugin, "failed to load", self._load, plugin)
+        return plugin
+
+    def call(self, plugin: Plugin, hook: str, **arguments: Any) -> Any:
+        """Call one plugin's hook, inside any other plugin's wrappers. Raises PluginError."""
+        return self.guarded(plugin, f"{hook} failed", self._route(hook, plugin), **arguments)
+
+    def analyze(self, analyzers: Collection[Plugin], **arguments: Any) -> Any:
+        """Run the default analysis inside these analyzers and no other. Raises PluginError."""
+        caller = self._route("analyze_turns", *analyzers)
+        return self.guarded("turn analysis", "analyze_turns failed", caller, **arguments)
+
+    def options_type(self, plugin: Plugin) -> type[Struct]:
+        declared = self.call(plugin, "declare_options") or NoOptions
+        if not (isinstance(declared, type) and issubclass(declared, Struct)):
+            raise PluginError(plugin, "declare_options must return a subclass of msgspec.Struct.")
+        return declared
+
+    def exporter(self, plugin: Plugin) -> Exporter:
+        described = self.call(plugin, "describe_exporter") or Exporter()
+        if not isinstance(described, Exporter):
+            raise PluginError(plugin, "describe_exporter must return an Exporter.")
+        return described
+
+    def help(self, plugin: Plugin) -> str:
+        return inspect.getdoc(self._loaded[plugin]) or plugin.metadata("Summary")
+
+    def guarded(
+        self, plugin: Plugin | str, failure: str, run: Callable[..., T], /, *args: Any, **kw: Any
+    ) -> T:
+        """Run a plugin's code, with its prints kept out of the data and its faults named."""
+        try:
+            with redirect_stdout(_Stray(self, plugin)):
+                result = run(*args, **kw)
+                # A generator would run later, outside this guard.
+                return list(result) if isinstance(result, GeneratorType) else result  # type: ignore[return-value]
+        except BraindumpError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise PluginError(plugin, f"{failure} ({type(error).__name__}: {error}).") from error
+
+    def owner(self, frame: FrameType | None) -> Plugin | None:
+        """The plugin whose module is nearest on the stack."""
+        modules = {plugin.entry_point.module: plugin for plugin in self._loaded}
+        while frame and (module := frame.f_globals.get("__name__", "")) != __name__:
+            if module in modules:
+                return modules[module]
+            frame = frame.f_back
+        return None
+
+    def _load(self, plugin: Plugin) -> object:
+        module = plugin.entry_point.load()
+        is_new = not self._manager.is_registered(module)  # One module may serve several kinds.
+        try:
+            if is_new:
+                self._routes.clear()
+                self._manager.register(module, f"{plugin.kind}:{plugin.name}")
+                self._manager.check_pending()
+            hooks = {caller.name for caller in self._manager.get_hookcallers(module) or ()}
+            if missing := [hook for hook in REQUIRED_HOOKS[plugin.kind] if hook not in hooks]:
+                raise PluginError(plugin, f"has no @hookimpl named {' or '.join(missing)}.")
+        except (pluggy.PluginValidationError, PluginError):
+            if is_new and self._manager.is_registered(module):
+                self._manager.unregister(module)
+            raise
+        return module
+
+    def _route(self, hook: str, *plugins: Plugin) -> pluggy.HookCaller:
+        if (route := (hook, *plugins)) not in self._routes:
+            wanted = [_analysis, *(self._loaded[plugin] for plugin in plugins)]
+            others = [
+                impl.plugin
+                for impl in getattr(self._manager.hook, hook).get_hookimpls()
+                if impl.plugin not in wanted and (hook == "analyze_turns" or not impl.wrapper)
+            ]
+            self._routes[route] = self._manager.subset_hook_caller(hook, others)
+        return self._routes[route]
+
+
+class _Stray(io.TextIOBase):
+    """Stands in for stdout while a plugin runs."""
+
+    encoding = "utf-8"
+
+    def __init__(self, plugins: Plugins, running: Plugin | str) -> None:
+        self._plugins = plugins
+        self._running = running
+
+    @property
+    def buffer(self) -> "_Stray":
+        return self
+
+    def write(self, text: str | bytes) -> int:
+        if text.strip():
+            culprit = self._plugins.owner(sys._getframe(1)) or self._running
+            message = f"printed {text[:60]!r} to stdout; kept out of the output."
+            self._plugins.problems.warn(str(culprit), message)
+        return len(text)

@@ -1,0 +1,82 @@
+"""Collect what went wrong, grouped by file, while the run goes on."""
+
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+MESSAGES_PER_PLACE = 3
+
+
+class Problem(Struct, frozen=True):
+    severity: Literal["warning", "error"]
+    where: str  # A file, or a plugin.
+    message: str
+    traceback: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.severity}: {self.where}: {self.message}"
+
+
+class _Group(Struct):
+    severity: Literal["warning", "error"] = "warning"
+    messages: dict[str, None] = {}
+    traceback: str | None = None
+    skipped: int = 0
+    first_skip: str = ""
+    last_line: int = 0
+
+    def summary(self) -> str:
+        sentences = list(self.messages)[:MESSAGES_PER_PLACE]
+        if more := len(self.messages) - len(sentences):
+            sentences.append(f"And {more} more.")
+        if self.skipped:
+            records = "1 record" if self.skipped == 1 else f"{self.skipped} records, first"
+            rest = "" if self.messages else " The rest was read."
+            sentences.insert(0, f"skipped {records} {self.first_skip}.{rest}")
+        return " ".join(sentences)
+
+
+class Problems:
+    """A place to report trouble. Iterate over it for one `Problem` per file or plugin."""
+
+    def __init__(self) -> None:
+        self._groups: dict[str, _Group] = {}
+
+    def skip(self, file: Path | str, cause: str, line: int | None = None) -> None:
+        """Report that one record was left out. A line counts once, however often it is read."""
+        group = self._group(file)
+        if line is not None:
+            if line <= group.last_line:
+                return
+            group.last_line = line
+        group.skipped += 1
+        if not group.first_skip:
+            group.first_skip = f"({cause})" if line is None else f"at line {line} ({cause})"
+
+    def warn(self, where: Path | str, message: str, cause: BaseException | None = None) -> None:
+        """Report anything else. Say what happened, and what became of the data."""
+        group = self._group(where)
+        group.messages[message] = None
+        if cause is not None and group.traceback is None:
+            group.traceback = "".join(traceback.format_exception(cause))
+
+    def error(self, where: Path | str, message: str, cause: BaseException | None = None) -> None:
+        """Like `warn`, but a whole part of the job failed, and the exit status becomes 1."""
+        self.warn(where, message, cause)
+        self._group(where).severity = "error"
+
+    def __iter__(self) -> Iterator[Problem]:
+        for where, group in self._groups.items():
+            yield Problem(group.severity, where, group.summary(), group.traceback)
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __repr__(self) -> str:
+        return f"Problems({[str(problem) for problem in self]})"
+
+    def _group(self, where: Path | str) -> _Group:
+        return self._groups.setdefault(str(where), _Group())

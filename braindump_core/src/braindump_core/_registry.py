@@ -1,0 +1,68 @@
+"""List the installed plugins without importing them."""
+
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points, version
+from typing import Literal
+
+from ._errors import unknown_name
+
+Kind = Literal["source", "exporter", "analyzer", "transform", "command"]
+KINDS: tuple[Kind, ...] = ("source", "exporter", "analyzer", "transform", "command")
+
+
+class Plugin:
+    """One entry point."""
+
+    def __init__(self, kind: Kind, entry_point: EntryPoint) -> None:
+        self.kind = kind
+        self.name = entry_point.name.lower()
+        self.entry_point = entry_point
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r} ({self.distribution})"
+
+    @cached_property
+    def distribution(self) -> str:
+        return self.metadata("Name")
+
+    def metadata(self, field: str) -> str:
+        dist = self.entry_point.dist
+        return dist.metadata.get_all(field, [""])[0] if dist else ""
+
+
+class Registry:
+    """The entry points, each name with all that claim it, the rightful one first."""
+
+    def __init__(self) -> None:
+        installed = entry_points()
+        self._claims: dict[Kind, dict[str, list[Plugin]]] = {kind: {} for kind in KINDS}
+        for kind, claims in self._claims.items():
+            for entry_point in installed.select(group=f"braindump.{kind}s"):
+                plugin = Plugin(kind, entry_point)
+                claims.setdefault(plugin.name, []).append(plugin)
+            for rivals in claims.values():
+                if len(rivals) > 1:
+                    rivals.sort(key=_precedence)
+
+    def names(self, kind: Kind) -> list[str]:
+        return sorted(self._claims[kind])
+
+    def claims(self, kind: Kind, name: str) -> list[Plugin]:
+        try:
+            return self._claims[kind][name.lower()]
+        except KeyError:
+            what = "agent" if kind == "source" else kind
+            raise unknown_name(what, name, self._claims[kind]) from None
+
+
+def core_version() -> str:
+    return version("braindump-core")
+
+
+def _precedence(plugin: Plugin) -> tuple[bool, bool, str]:
+    """A name goes to the distribution that is named for it, else to one released with the core."""
+    return (
+        plugin.distribution.lower().replace("_", "-") != f"braindump-{plugin.name}",
+        plugin.metadata("Version") != core_version(),
+        plugin.distribution,
+    )

@@ -1,0 +1,136 @@
+"""Turn options structs into a typer command, and a command line back into their values."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from enum import Enum
+from itertools import takewhile
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import FieldInfo
+
+from .._declarations import Option
+from .._errors import BraindumpError, UsageError
+from .._options import flag_name
+from .._plugins import Plugins
+from ._stderr import Stderr
+
+
+class HelpShownError(Exception):
+    """typer has printed the help, and there is nothing more to do."""
+
+
+class Invocation(Struct):
+    """One command, as it was typed."""
+
+    name: str
+    args: list[str]
+    plugins: Plugins
+    stderr: Stderr
+
+    @property
+    def flags(self) -> list[str]:
+        return list(takewhile(lambda arg: arg != "--", self.args))
+
+    def peek(self, flag: str) -> str | None:
+        """Find a flag's value ahead of parsing, since it decides which other flags exist."""
+        value = None
+        for arg, following in zip(self.flags, [*self.flags[1:], None], strict=False):
+            if arg == flag:
+                value = following
+            elif arg.startswith(f"{flag}="):
+                value = arg.partition("=")[2]
+        return value
+
+    def parse(
+        self, help_text: str, groups: dict[str, type[Struct]], *, project_argument: bool = False
+    ) -> dict[str, dict[str, Any]]:
+        """Return the values that were given, as text, by group and field. Keys name the owners.
+
+        `project_argument` adds an optional positional argument, returned in the group "".
+        """
+        import typer
+
+        owners: dict[str, str] = {}
+        parameters: dict[tuple[str, str], tuple[Any, Any]] = {}
+        if project_argument:
+            about = "Only sessions that began in this folder, or below it."
+            argument = typer.Argument(None, metavar="[PROJECT_DIR]", help=about)
+            parameters["", "project_dir"] = str | None, argument
+        for group, options_type in groups.items():
+            for field in msgspec.structs.fields(options_type):
+                if (owner := owners.setdefault(flag_name(field.name), group)) != group:
+                    raise BraindumpError(f"{group}: {flag_name(field.name)} is taken by {owner}.")
+                parameters[group, field.name] = _parameter(field)
+
+        given: dict[str, dict[str, Any]] = {group: {} for group in ("", *groups)}
+        values = _run_typer(f"braindump {self.name}", help_text, self.args, [*parameters.values()])
+        for (group, name), value in zip(parameters, values, strict=True):
+            if value is not None and value != []:
+                given[group][name] = value
+        return given
+
+
+def _run_typer(
+    program: str, help_text: str, args: list[str], parameters: list[tuple[Any, Any]]
+) -> list[Any]:
+    import typer
+
+    def command(**values: Any) -> list[Any]:
+        return [values[name] for name in declared]
+
+    declared = {f"p{number}": parameter for number, parameter in enumerate(parameters)}
+    command.__annotations__ = {name: hint for name, (hint, _) in declared.items()}
+    command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=info, annotation=hint)
+            for name, (hint, info) in declared.items()
+        ]
+    )
+    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+    app.command(help=help_text, context_settings={"help_option_names": ["-h", "--help"]})(command)
+    try:
+        values = typer.main.get_command(app).main(args, program, standalone_mode=False)
+    except typer.TyperException as error:
+        message = error.format_message().rstrip(".")
+        raise UsageError(f"{message}. See '{program} --help'.") from None
+    if not isinstance(values, list):
+        sys.stdout.flush()
+        raise HelpShownError
+    return values
+
+
+def _parameter(field: FieldInfo) -> tuple[Any, Any]:
+    """Declare a field to typer as text or a switch. msgspec converts the text afterwards."""
+    import typer
+
+    parts = list(_parts(field.type))
+    about = next((part for part in parts if isinstance(part, Option)), Option(""))
+    choices = "|".join(str(choice) for part in parts for choice in _choices(part))
+    metavar = about.metavar or choices or field.name.upper()
+    repeats = any(get_origin(part) in (list, tuple) for part in parts)
+    hint: Any = list[str] if repeats else str
+    if field.required:
+        return hint, typer.Argument(metavar=metavar, help=about.help)
+    flag = flag_name(field.name)
+    if bool in parts:
+        switch = f"{flag}/--no-{flag[2:]}" if field.default is True else flag
+        return bool | None, typer.Option(None, switch, *about.aliases, help=about.help)
+    return hint | None, typer.Option(None, flag, *about.aliases, metavar=metavar, help=about.help)
+
+
+def _parts(annotation: Any) -> Iterator[Any]:
+    """An annotation and all that is nested in it, the metadata of `Annotated` included."""
+    if get_origin(annotation) is not Annotated:
+        yield annotation
+    if get_origin(annotation) is not Literal:
+        for argument in get_args(annotation):
+            yield from _parts(argument)
+
+
+def _choices(part: Any) -> tuple[object, ...]:
+    if isinstance(part, type) and issubclass(part, Enum):
+        return tuple(member.value for member in part)
+    return get_args(part) if get_origin(part) is Literal else ()

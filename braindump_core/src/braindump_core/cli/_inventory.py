@@ -1,0 +1,97 @@
+"""`braindump plugins`."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Struct
+
+from .._declarations import Option
+from .._errors import BraindumpError
+from .._options import build_options
+from .._plugins import reason_of
+from .._registry import KINDS, Kind, Plugin
+from .._text import one_line, printable, valid_unicode
+from ._flags import Invocation
+from ._reading import ReportingHistory
+from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, HomeOptions, RunOptions
+from ._target import open_output
+
+
+class Options(HomeOptions):
+    json: Annotated[bool, Option("Print a JSON array.")] = False
+
+
+class Row(Struct, omit_defaults=True):
+    name: str
+    kind: Kind
+    distribution: str
+    version: str
+    status: Literal["ok", "broken"]
+    error: str | None = None
+    searched: list[str] | None = None
+    sessions: int | None = None
+
+
+def list_plugins(invocation: Invocation) -> int:
+    """List the plugins, where each source looks, and what it finds."""
+    given = invocation.parse(list_plugins.__doc__ or "", {"own": Options, "core": RunOptions})
+    options = build_options(Options, given["own"])
+    history = ReportingHistory(invocation, homes=options.home)
+    registry = invocation.plugins.registry
+    with open_output(build_options(RunOptions, given["core"]).output, invocation.stderr) as output:
+        rows = [
+            _examine(plugin, invocation, history)
+            for kind in KINDS
+            for name in registry.names(kind)
+            for plugin in registry.claims(kind, name)
+        ]
+        if options.json:
+            output.write(msgspec.json.format(msgspec.json.encode(rows)) + b"\n")
+        else:
+            output.write("".join(f"{printable(line)}\n" for line in _table(rows)))
+    return 0
+
+
+def _examine(plugin: Plugin, invocation: Invocation, history: ReportingHistory) -> Row:
+    plugins = invocation.plugins
+    row = Row(plugin.name, plugin.kind, plugin.distribution, plugin.metadata("Version"), "ok")
+    try:
+        _require_free_name(plugin, plugins.registry.claims(plugin.kind, plugin.name)[0])
+        plugins.get(plugin.kind, plugin.name)
+        plugins.options_type(plugin)
+        plugins.exporter(plugin)
+        if plugin.kind == "source":
+            discovery = history._discover(plugin)
+            row.searched = [valid_unicode(str(place)) for place in discovery.searched]
+            row.sessions = len(discovery.refs)
+    except BraindumpError as error:
+        row.status, row.error = "broken", one_line(reason_of(error))
+    return row
+
+
+def _require_free_name(plugin: Plugin, holder: Plugin) -> None:
+    if holder is not plugin:
+        raise BraindumpError(f"its name is taken by {holder.distribution}.")
+    if (plugin.kind == "command" and plugin.name in RESERVED_COMMANDS) or (
+        plugin.kind == "transform" and f"--{plugin.name}" in RESERVED_FLAGS
+    ):
+        raise BraindumpError("its name is taken by braindump-core.")
+
+
+def _table(rows: list[Row]) -> Iterator[str]:
+    header = ("KIND", "NAME", "DISTRIBUTION", "VERSION", "STATUS")
+    cells = [(row.kind, row.name, row.distribution, row.version, row.status) for row in rows]
+    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+
+    def line(values: tuple[str, ...]) -> str:
+        return "  ".join(map(str.ljust, values, widths)).rstrip()
+
+    yield line(header)
+    for row, values in zip(rows, cells, strict=True):
+        yield line(values)
+        if row.error:
+            yield f"    {row.error}"
+        if row.sessions is not None:
+            yield f"    {row.sessions} session{'s' * (row.sessions != 1)}. Looked in:"
+            yield from (f"    {place}" for place in row.searched or ())

@@ -1,0 +1,58 @@
+"""The options that the core owns."""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from .._declarations import Option
+from .._options import flag_name
+
+
+class RunOptions(Struct):
+    """For every command."""
+
+    output: Annotated[
+        Path | None, Option("Write here, privately and only once complete.", "FILE", ("-o",))
+    ] = None
+    strict: Annotated[bool, Option("Exit with 1 after any warning.")] = False
+    quiet: Annotated[bool, Option("No progress bar or hints.")] = False
+    debug: Annotated[bool, Option("Show tracebacks.")] = False
+
+
+class HomeOptions(Struct):
+    home: Annotated[
+        list[str], Option("Read this home folder instead of yours. Repeatable.", "DIR")
+    ] = []
+
+
+class SelectionOptions(HomeOptions):
+    """For every command that reads sessions."""
+
+    project: Annotated[
+        str | None, Option("Only sessions that began in this folder, or below it.", "DIR")
+    ] = None
+    no_subdirs: Annotated[bool, Option("That exact folder only, without worktrees.")] = False
+    all_: Annotated[bool, Option("Every project.")] = False
+    agent: Annotated[
+        list[str], Option("Only this agent. Repeatable, or comma-separated.", "NAME")
+    ] = []
+    session_id: Annotated[
+        str | None, Option("This session, else all with this prefix.", "ID", ("--session",))
+    ] = None
+    since: Annotated[
+        str | None,
+        Option("From this time on: 2026-02-01, RFC 3339, or an age like 7d.", "TIME", ("--from",)),
+    ] = None
+    until: Annotated[
+        str | None, Option("Up to this time. A date takes in its whole day.", "TIME", ("--to",))
+    ] = None
+    timezone: Annotated[
+        str, Option("For dates and days: an IANA name, or 'local'. Default: UTC.", "ZONE")
+    ] = "UTC"
+
+
+RESERVED_COMMANDS = ("dump", "plugins", "schema", "help")
+RESERVED_FLAGS = {"--exporter", "--help", "--version", "--session", "--from", "--to"} | {
+    flag_name(name) for name in RunOptions.__struct_fields__ + SelectionOptions.__struct_fields__
+}

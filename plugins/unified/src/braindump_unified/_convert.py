@@ -1,0 +1,122 @@
+"""Map the model onto the document."""
+
+from typing import Any
+
+from braindump_core import (
+    Block,
+    Call,
+    Entry,
+    Media,
+    Message,
+    Session,
+    Subagent,
+    Text,
+    Thinking,
+    Tokens,
+    ToolResult,
+    ToolUse,
+)
+
+from ._document import (
+    DocumentBlock,
+    ImageBlock,
+    MessageMetadata,
+    MessageRecord,
+    MessageTokens,
+    SessionMetadata,
+    SessionRecord,
+    SubagentRecord,
+    TextBlock,
+    ThinkingBlock,
+    ToolResultBlock,
+    ToolUseBlock,
+)
+
+
+def convert_session(session: Session, include_media: bool) -> SessionRecord:
+    extra = {"client_version": session.client_version, "slug": session.slug, **session.extra}
+    return SessionRecord(
+        agent_type=session.agent,
+        session_id=session.id,
+        created_at=session.start,
+        updated_at=session.end,
+        metadata=SessionMetadata(
+            working_dir=session.working_dir,
+            git_branch=session.git_branch,
+            model=session.model,
+            provider=session.provider,
+            name=session.title,
+            extra={name: value for name, value in extra.items() if value is not None},
+        ),
+        usage=session.usage(),
+        messages=_messages(session.entries, None, include_media),
+        subagents=[
+            SubagentRecord(
+                agent_id=subagent.id,
+                slug=subagent.slug,
+                parent_agent_id=subagent.parent_id,
+                messages=_messages(subagent.entries, subagent, include_media),
+            )
+            for subagent in session.subagents
+            if subagent.file is not None
+        ],
+    )
+
+
+def _messages(
+    entries: list[Entry], subagent: Subagent | None, include_media: bool
+) -> list[MessageRecord]:
+    # The first message of a call takes its tokens out of here, so that sums are right.
+    unclaimed: dict[str | None, Tokens | None] = {
+        entry.id: entry.tokens for entry in entries if isinstance(entry, Call)
+    }
+    is_sidechain, agent_id = subagent is not None, subagent.id if subagent else None
+    records = []
+    for message in entries:
+        if not isinstance(message, Message):
+            continue
+        tokens = None if message.inherited else unclaimed.pop(message.call_id, None)
+        metadata = MessageMetadata(
+            message.origin,
+            is_sidechain,
+            agent_id,
+            None if tokens is None else _tokens(tokens),
+            message.model,
+            message.request_id,
+            message.inherited,
+            message.hidden,
+        )
+        content = [_block(block, include_media) for block in message.content]
+        records.append(
+            MessageRecord(
+                message.id, message.parent_id, message.timestamp, message.role, content, metadata
+            )
+        )
+    return records
+
+
+def _tokens(tokens: Tokens) -> MessageTokens:
+    total = tokens.input + tokens.output
+    return MessageTokens(tokens.input, tokens.output, total, tokens.cache_read, tokens.cache_write)
+
+
+def _block(block: Block, include_media: bool) -> Any:
+    if isinstance(block, ToolUse):
+        return ToolUseBlock(block.name, block.id, _as_object(block.input))
+    if isinstance(block, ToolResult):
+        return ToolResultBlock(block.tool_use_id, block.text, block.outcome != "ok")
+    if isinstance(block, Text):
+        return TextBlock(block.text)
+    if isinstance(block, Thinking):
+        return ThinkingBlock(block.text)
+    if isinstance(block, Media):
+        block_type = ImageBlock if block.kind == "image" else DocumentBlock
+        return block_type(block.media_type, block.data if include_media else None)
+    return {"type": block.kind, **block.fields}
+
+
+def _as_object(tool_input: Any) -> dict[str, Any]:
+    """`tool_input` is always an object, though some tools take bare text."""
+    if isinstance(tool_input, dict):
+        return tool_input
+    return {} if tool_input is None else {"input": tool_input}

@@ -1,0 +1,70 @@
+"""`--summary`: a few lines about each session, for people."""
+
+import textwrap
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from braindump_core import History, Message, Output, Session, Turn, Usage, one_line
+
+LABEL_WIDTH = 16
+EXCERPT_LENGTH = 200
+
+
+def write_summaries(history: History, output: Output) -> None:
+    zone, width = history.selection.timezone, max(output.width, 2 * LABEL_WIDTH)
+    for number, session in enumerate(history.sessions()):
+        lines = ["\n"] if number else []
+        lines.append(f"{one_line(session.id)}  {session.agent}  {_date(session.start, zone)}\n")
+        for label, text in _facts(session, history.turns(session)):
+            if text:
+                lines.append(_field(label, one_line(text, EXCERPT_LENGTH), width))
+        output.write("".join(lines))
+
+
+def _facts(session: Session, turns: list[Turn]) -> Iterator[tuple[str, str | None]]:
+    messages = [entry for entry in session.entries if isinstance(entry, Message)]
+    answers = [m for m in messages if m.origin == "model" and not m.inherited and m.text.strip()]
+    yield "Title", session.title
+    yield "Folder", session.working_dir
+    yield "Model", session.model
+    if turns:
+        yield "First prompt", turns[0].user_text
+    if len(turns) > 1:
+        yield "Last prompt", turns[-1].user_text
+    for number, answer in enumerate(answers[-2:]):
+        yield "" if number else "Last answers", answer.text
+    counts = {
+        "turn": len(turns),
+        "message": len(messages),
+        "tool call": sum(sum(turn.tools.values()) for turn in turns),
+        "subagent": len(session.subagents),
+    }
+    yield "Counts", ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n)
+    yield "Tokens", _tokens(session.usage())
+
+
+def _tokens(usage: Usage) -> str:
+    tokens = usage.tokens
+    if usage.tokens_unknown and not tokens.prompt_size + tokens.output:
+        return "unknown"
+    parts = [f"{tokens.input:,} in", f"{tokens.output:,} out"]
+    if not usage.cache_unknown:
+        parts += [f"{tokens.cache_read:,} cache read", f"{tokens.cache_write:,} written"]
+    return ("at least " if usage.tokens_unknown else "") + ", ".join(parts)
+
+
+def _date(time: datetime | None, zone: tzinfo | None) -> str:
+    if time is None or not 1 < time.year < 9999:  # Further out, a change of zone may overflow.
+        return "date unknown"
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+
+
+def _field(label: str, text: str, width: int) -> str:
+    wrapped = textwrap.fill(
+        text,
+        width,
+        initial_indent=f"  {label}".ljust(LABEL_WIDTH),
+        subsequent_indent=" " * LABEL_WIDTH,
+        break_on_hyphens=False,
+    )
+    return f"{wrapped}\n" if wrapped else ""

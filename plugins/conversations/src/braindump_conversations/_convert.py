@@ -1,0 +1,68 @@
+"""Map a session and its turns onto the document."""
+
+from msgspec import UNSET
+
+from braindump_core import Session, SubagentRun, Turn
+
+from ._document import SessionRecord, SubagentRecord, TurnRecord
+
+
+def convert_session(session: Session, turns: list[Turn]) -> SessionRecord:
+    return SessionRecord(
+        session_id=session.id,
+        agent=session.agent,
+        title=session.title,
+        file=session.file,
+        working_dir=session.working_dir,
+        is_continuation=session.is_continuation,
+        version=session.client_version,
+        git_branch=session.git_branch,
+        start=session.start,
+        end=session.end,
+        usage=session.usage(),
+        turns=[_turn(turn) for turn in turns],
+    )
+
+
+def _turn(turn: Turn) -> TurnRecord:
+    follow_up, estimate = turn.post_interrupt_text, turn.estimated_input_tokens
+    return TurnRecord(
+        index=turn.index,
+        uuid=turn.id,
+        timestamp=turn.timestamp,
+        duration_seconds=turn.duration_seconds,
+        user_text=turn.user_text,
+        mid_turn_messages=turn.mid_turn_messages,
+        interrupted=turn.interrupted,
+        interrupt_inferred=turn.interrupt_inferred,
+        post_interrupt_text=UNSET if follow_up is None else follow_up,
+        estimated_input_tokens=UNSET if estimate is None else estimate,
+        model=turn.model,
+        api_calls=turn.api_calls,
+        tokens=turn.tokens,
+        tokens_unknown=turn.tokens_unknown,
+        tools=turn.tools,
+        skills=turn.skills,
+        errors=turn.errors,
+        rejected_tools=turn.rejected_tools,
+        api_errors=turn.api_errors,
+        subagents=[_subagent(run) for run in turn.subagents],
+        annotations=turn.annotations,
+    )
+
+
+def _subagent(run: SubagentRun) -> SubagentRecord:
+    return SubagentRecord(
+        agent_id=run.subagent.id,
+        description=run.subagent.description,
+        completed_in_turn=run.completed_in_turn,
+        file=run.subagent.file,
+        model=run.model,
+        api_calls=run.api_calls,
+        duration_seconds=run.duration_seconds,
+        tokens=run.tokens,
+        tokens_unknown=run.tokens_unknown,
+        tools=run.tools,
+        skills=run.skills,
+        errors=run.errors,
+    )

@@ -1,0 +1,90 @@
+"""Map a row's content onto the model's blocks."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from braindump_core import Block, Media, Outcome, Text, Thinking, ToolResult, ToolUse
+
+from ._rows import DocumentBlock, ImageBlock, LoggedBlock, ResultBlock, ThinkingBlock, UserRow
+
+INTERRUPT_MARKERS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+_REFUSALS = (
+    "The user doesn't want to",
+    "Claude requested permissions to",
+    "This command requires approval",
+    "This Bash command contains multiple operations",
+)
+
+
+def convert_content(content: str | list[LoggedBlock], row: UserRow | None = None) -> list[Block]:
+    if isinstance(content, str):
+        return [Text(content)]
+    blocks: list[Block] = []
+    for block in content:
+        if isinstance(block, ToolUse):
+            block.skill = _skill_name(block) if block.name == "Skill" else None
+            blocks.append(block)
+        elif isinstance(block, ResultBlock):
+            blocks += _result(block, row)
+        elif isinstance(block, ThinkingBlock):
+            blocks.append(Thinking(block.thinking))
+        elif isinstance(block, ImageBlock):
+            kind: Literal["image", "document"]
+            kind = "document" if isinstance(block, DocumentBlock) else "image"
+            source = block.source
+            blocks.append(Media(kind, source.media_type, source.data) if source else Media(kind))
+        else:
+            blocks.append(block)
+    return blocks
+
+
+def loose_blocks(content: Any) -> list[Block]:
+    """Read content of no fixed shape, as in a tool's result. What is not media becomes text."""
+    blocks: list[Block] = []
+    for item in content if isinstance(content, list) else [content]:
+        match item:
+            case str(text) | {"type": "text", "text": str(text)}:
+                blocks.append(Text(text))
+            case {"type": "image" | "document" as kind, "source": dict(source)}:
+                media_type, data = source.get("media_type"), source.get("data")
+                blocks.append(Media(kind, string_or_none(media_type), string_or_none(data)))
+            case None:
+                pass
+            case _:
+                blocks.append(Text(msgspec.json.encode(item).decode()))
+    return blocks
+
+
+def string_or_none(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def tool_argument(use: ToolUse, name: str) -> str | None:
+    return string_or_none(use.input.get(name)) if isinstance(use.input, dict) else None
+
+
+def _skill_name(use: ToolUse) -> str:
+    return tool_argument(use, "skill") or tool_argument(use, "command") or "unknown"
+
+
+def _result(block: ResultBlock, row: UserRow | None) -> list[Block]:
+    media: list[Block] = []
+    if isinstance(block.content, str):
+        text = block.content
+    else:
+        items = loose_blocks(block.content)
+        text = "\n".join(item.text for item in items if isinstance(item, Text))
+        media = [item for item in items if isinstance(item, Media)]
+    result = ToolResult(block.tool_use_id, text)
+    if block.is_error:
+        result.outcome = _outcome(text, row)
+        if "<tool_use_error>" in text:
+            result.error = text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+    return [result, *media]
+
+
+def _outcome(text: str, row: UserRow | None) -> Outcome:
+    if text in INTERRUPT_MARKERS or (row and row.tool_call_ended == "stopped_during_run"):
+        return "stopped"
+    return "refused" if (row and row.tool_denial_kind) or text.startswith(_REFUSALS) else "failed"

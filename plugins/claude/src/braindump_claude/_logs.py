@@ -1,0 +1,90 @@
+"""Read a log: its head for discovery, or all of it."""
+
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import Problems, read_jsonl
+
+from ._rows import (
+    ROW,
+    AiTitleRow,
+    AssistantRow,
+    CallKey,
+    ChainRow,
+    CustomTitleRow,
+    SummaryRow,
+    SystemRow,
+    UserRow,
+    call_key,
+)
+
+
+class Head(Struct, frozen=True, gc=False):
+    """What a log says up to its first call."""
+
+    start: datetime | None
+    cwd: str | None
+    session_id: str | None
+    first_call: CallKey | None
+    opens_compacted: bool
+
+
+class Log(Struct):
+    rows: list[ChainRow]
+    title: str | None
+
+
+def read_head(path: Path, problems: Problems) -> Head | None:
+    """None if the log holds no message.
+
+    Damage is reported only then. Otherwise that waits until someone selects the session.
+    """
+    start = cwd = session_id = first_call = None
+    has_message = compacted = False
+    unreported = Problems()
+    for row in read_jsonl(path, ROW, unreported):
+        if not isinstance(row, ChainRow):
+            continue
+        start = start or (None if row.is_meta else row.timestamp)
+        cwd, session_id = cwd or row.cwd, session_id or row.session_id
+        has_message = has_message or isinstance(row, UserRow | AssistantRow)
+        compacted = compacted or (first_call is None and _is_compaction(row))
+        first_call = first_call or call_key(row)
+        if first_call and start and cwd:
+            break
+    if has_message:
+        return Head(start, cwd, session_id, first_call, compacted)
+    for problem in unreported:
+        problems.warn(problem.where, problem.message)
+    return None
+
+
+def read_log(path: Path, problems: Problems) -> Log:
+    rows: list[ChainRow] = []
+    uuids: set[str] = set()
+    summaries: list[SummaryRow] = []
+    custom_title = ai_title = None
+    for row in read_jsonl(path, ROW, problems):
+        if isinstance(row, ChainRow):
+            # A later compaction can append earlier rows to the file once more.
+            if row.uuid not in uuids:
+                rows.append(row)
+                if row.uuid:
+                    uuids.add(row.uuid)
+        elif isinstance(row, CustomTitleRow):
+            custom_title = row.custom_title
+        elif isinstance(row, AiTitleRow):
+            ai_title = row.ai_title
+        elif isinstance(row, SummaryRow):
+            summaries.append(row)
+    # Most summaries describe other sessions.
+    own_summaries = (row.summary for row in reversed(summaries) if row.leaf_uuid in uuids)
+    return Log(rows, custom_title or ai_title or next(own_summaries, None))
+
+
+def _is_compaction(row: ChainRow) -> bool:
+    if isinstance(row, SystemRow):
+        return row.subtype == "compact_boundary"
+    return isinstance(row, UserRow) and bool(row.is_compact_summary)

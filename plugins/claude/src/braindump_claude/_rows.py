@@ -1,0 +1,215 @@
+"""The rows of a log. Only the fields in use are declared, so the decoder skips the rest."""
+
+from typing import Any
+
+from msgspec import Raw, Struct, defstruct
+
+from braindump_core import Count, Text, Timestamp, ToolUse, Unknown
+
+SYNTHETIC = "<synthetic>"  # The model of the assistant rows that the client writes itself.
+
+
+class ThinkingBlock(Struct, tag="thinking", gc=False):
+    thinking: str = ""
+
+
+class MediaSource(Struct, gc=False):
+    media_type: str | None = None
+    data: str | None = None
+
+
+class ImageBlock(Struct, tag="image", gc=False):
+    source: MediaSource | None = None
+
+
+class DocumentBlock(ImageBlock, tag="document"):
+    pass
+
+
+class ResultBlock(Struct, tag="tool_result", gc=False):
+    tool_use_id: str
+    content: str | list[Any] | dict[str, Any] | None = None
+    is_error: bool | None = None
+
+
+# Text and tool uses are logged in the very shape that the model gives them.
+LoggedBlock = Text | ToolUse | ThinkingBlock | ResultBlock | ImageBlock | DocumentBlock | Unknown
+
+
+class CacheCreation(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Counts(Struct, gc=False):
+    input_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_creation: CacheCreation | None = None
+    speed: str | None = None
+
+
+class Iteration(Counts):
+    type: str | None = None
+    model: str | None = None
+
+
+class Usage(Counts):
+    iterations: list[Iteration] | None = None
+
+
+class Body(Struct, gc=False):
+    content: str | list[LoggedBlock]
+    id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+
+
+class ForkMark(Struct, rename="camel", gc=False):
+    session_id: str | None = None
+    message_uuid: str | None = None
+
+
+class ChainRow(Struct, kw_only=True, rename="camel", gc=False):
+    """A row with a place in a thread."""
+
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: Timestamp | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    git_branch: str | None = None
+    slug: str | None = None
+    is_sidechain: bool | None = None
+    is_meta: bool | None = None
+    forked_from: ForkMark | None = None
+
+
+class Sender(Struct, gc=False):
+    kind: str | None = None
+
+
+class ResultDetails(Struct, rename="camel", gc=False):
+    """`toolUseResult`. Each tool has a shape of its own, so no field has a fixed type."""
+
+    agent_id: Any = None
+    status: Any = None
+    run_id: Any = None
+    task_id: Any = None
+
+
+class UserRow(ChainRow, tag="user", kw_only=True):
+    message: Body
+    is_compact_summary: bool | None = None
+    origin: Sender | None = None
+    prompt_source: str | None = None
+    plan_content: str | None = None
+    tool_use_result: ResultDetails | str | list[Raw] | bool | float | None = None
+    tool_call_ended: str | None = None
+    tool_denial_kind: str | None = None
+
+
+class AssistantRow(ChainRow, tag="assistant", kw_only=True):
+    message: Body
+    request_id: str | None = None
+    request_session_id: str | None = None
+    is_api_error_message: bool | None = None
+
+
+class SystemRow(ChainRow, tag="system"):
+    subtype: str | None = None
+    error: Any = None
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str | None = None
+    command_mode: Any = None
+    prompt: Any = None
+
+
+class AttachmentRow(ChainRow, tag="attachment", kw_only=True):
+    attachment: Attachment
+
+
+class QueueRow(ChainRow, tag="queue-operation"):
+    operation: str | None = None
+    content: str | list[LoggedBlock] | None = None
+
+
+class CustomTitleRow(Struct, tag="custom-title", rename="camel", gc=False):
+    custom_title: str | None = None
+
+
+class AiTitleRow(Struct, tag="ai-title", rename="camel", gc=False):
+    ai_title: str | None = None
+
+
+class SummaryRow(Struct, tag="summary", rename="camel", gc=False):
+    summary: str | None = None
+    leaf_uuid: str | None = None
+
+
+TitleRow = CustomTitleRow | AiTitleRow | SummaryRow
+
+# Unknown rows are ignored anyway. Naming the frequent ones keeps them off the slow path.
+_IGNORED = """
+    agent-name api-request api-request-blob api-request-route api-request-shape atis-latch
+    bridge-session call-started cost-state file-history-delta file-history-snapshot last-prompt
+    mode permission-mode pr-link progress tools-used worktree-state
+"""
+ROW: Any = UserRow | AssistantRow | SystemRow | AttachmentRow | QueueRow | TitleRow
+for _tag in _IGNORED.split():
+    ROW |= defstruct("IgnoredRow", [], tag=_tag, gc=False)
+
+
+class SubagentMeta(Struct, rename="camel"):
+    """`agent-<id>.meta.json`."""
+
+    description: str | None = None
+    tool_use_id: str | None = None
+
+
+class Sent(Struct):
+    model: str | None = None
+
+
+class Came(Struct, rename="camel"):
+    request_id: str | None = None
+    usage: Usage | None = None
+
+
+class ModelCall(Struct):
+    sent: Sent | None = None
+    came: Came | None = None
+
+
+class ModelCallRow(Struct, tag="attachment"):
+    """A row of `calls.jsonl.record`."""
+
+    attachment: ModelCall
+    uuid: str | None = None
+    timestamp: Timestamp | None = None
+
+
+CallKey = tuple[str | None, str | None]
+
+
+def call_key(row: ChainRow) -> CallKey | None:
+    """What makes a call the same in two files, or None if the row is no call.
+
+    Some gateways give every response one message id, so that alone is not enough.
+    """
+    if not isinstance(row, AssistantRow) or row.message.model == SYNTHETIC:
+        return None
+    return row.message.id, row.request_id or row.uuid
+
+
+def marked_origins(rows: list[ChainRow], own_id: str) -> set[str]:
+    """The other sessions that these rows say they were copied from."""
+    marks = {row.forked_from.session_id for row in rows if row.forked_from}
+    for row in rows:
+        if isinstance(row, AssistantRow):
+            marks.add(row.session_id)
+            marks.add(row.request_session_id)
+    return {mark for mark in marks if mark and mark != own_id}

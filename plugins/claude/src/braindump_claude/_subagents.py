@@ -1,0 +1,118 @@
+"""Link each subagent's thread to the tool call that launched it."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import Subagent, ToolUse
+
+from ._blocks import string_or_none, tool_argument
+from ._rows import ResultDetails, SubagentMeta
+from ._thread import Thread
+
+
+class SideThread(Struct):
+    id: str
+    file: Path
+    thread: Thread
+    meta: SubagentMeta
+
+
+class _Launch(Struct):
+    use: ToolUse
+    parent_id: str | None
+    inherited: bool
+    failed: bool = False
+    agent_id: str | None = None
+    run_id: str | None = None
+    finished_at: datetime | None = None
+
+
+def link_subagents(main: Thread, sides: list[SideThread]) -> list[Subagent]:
+    launches = _launches(main, sides)
+    _identify_agents(launches, sides)
+    subagents = {
+        side.id: Subagent(
+            id=side.id,
+            entries=side.thread.entries,
+            file=str(side.file),
+            description=side.meta.description or "",
+            slug=side.thread.slug,
+        )
+        for side in sides
+    }
+    by_folder = defaultdict(list)
+    for side in sides:
+        by_folder[side.file.parent.name].append(subagents[side.id])
+
+    nameless = []
+    for launch in launches:
+        if launch.use.name == "Workflow":
+            launched = by_folder[launch.run_id] if launch.run_id else []
+        elif launch.agent_id in subagents:
+            launched = [subagents[launch.agent_id]]
+        elif launch.inherited or (launch.failed and not launch.agent_id):
+            launched = []
+        else:  # Its log is missing.
+            launched = [Subagent(id=launch.agent_id)]
+            if launch.agent_id:
+                subagents[launch.agent_id] = launched[0]
+            else:
+                nameless += launched
+        for subagent in launched:
+            _attach(subagent, launch)
+    return [*subagents.values(), *nameless]
+
+
+def _attach(subagent: Subagent, launch: _Launch) -> None:
+    is_resumed = subagent.launched_by is not None
+    if is_resumed or launch.inherited or (launch.parent_id and launch.parent_id == subagent.id):
+        return
+    subagent.launched_by, subagent.parent_id = launch.use.id, launch.parent_id
+    subagent.description = tool_argument(launch.use, "description") or subagent.description
+    subagent.finished_at = launch.finished_at
+
+
+def _launches(main: Thread, sides: list[SideThread]) -> list[_Launch]:
+    threads = [(None, main), *((side.id, side.thread) for side in sides)]
+    notified = {task: time for _, t in reversed(threads) for task, time in t.notified.items()}
+    launches: dict[str, _Launch] = {}
+    for parent_id, thread in threads:
+        for launch in _launches_of(thread, parent_id, notified):
+            launches.setdefault(launch.use.id, launch)
+    return list(launches.values())
+
+
+def _launches_of(
+    thread: Thread, parent_id: str | None, notified: dict[str, datetime | None]
+) -> Iterator[_Launch]:
+    for use, message in thread.launches.values():
+        launch = _Launch(use, parent_id, message.inherited)
+        if use.id in thread.launch_results:
+            result, row = thread.launch_results[use.id]
+            launch.failed, launch.finished_at = result.outcome != "ok", row.timestamp
+            if isinstance(details := row.tool_use_result, ResultDetails):
+                launch.agent_id = string_or_none(details.agent_id)
+                launch.run_id = string_or_none(details.run_id)
+                if details.status == "async_launched":
+                    task_id = launch.agent_id or string_or_none(details.task_id) or ""
+                    launch.finished_at = notified.get(task_id)
+        yield launch
+
+
+def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
+    """Where the result names no agent, go by the thread's meta file, then by its brief."""
+    by_tool_use = {side.meta.tool_use_id: side.id for side in sides}
+    for launch in launches:
+        launch.agent_id = launch.agent_id or by_tool_use.get(launch.use.id)
+    claimed = {launch.agent_id for launch in launches}
+    by_brief: defaultdict[str | None, deque[str]] = defaultdict(deque)
+    for side in sides:
+        if side.id not in claimed and side.thread.opening_text is not None:
+            by_brief[side.thread.opening_text].append(side.id)
+    for launch in launches:
+        if not launch.agent_id and (waiting := by_brief[tool_argument(launch.use, "prompt")]):
+            launch.agent_id = waiting.popleft()

@@ -1,0 +1,59 @@
+"""Query the selected sessions with DuckDB's SQL.
+
+The tables are sessions, turns, messages, calls and tool_calls, and they join on session_key.
+'DESCRIBE turns' lists a table's columns. For example:
+
+\b
+  braindump sql "SELECT model, sum(output) FROM calls GROUP BY model"
+"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+
+from braindump_core import History, Option, Output, UsageError, hookimpl
+
+
+class Options(Struct):
+    query: Annotated[str, Option("SQL. Of several statements, the last gives the result.")]
+    json: Annotated[bool, Option("An array of row objects.")] = False
+    csv: Annotated[bool, Option("CSV, with a header.")] = False
+    dataset: Annotated[
+        list[Path],
+        Option(
+            "Query this Parquet export, or folder of them, and not the logs. Repeatable.", "DIR"
+        ),
+    ] = []
+
+    def __post_init__(self) -> None:
+        if self.json and self.csv:
+            raise ValueError("--json cannot be combined with --csv.")
+
+
+@hookimpl
+def declare_options() -> type[Options]:
+    return Options
+
+
+@hookimpl
+def run_command(history: History, output: Output, options: Options) -> None:
+    from ._layout import write_for_people
+    from ._query import run_query
+    from ._result import write_as_csv, write_as_json
+
+    if options.dataset:
+        _refuse_options_for_logs(history)
+    write = write_as_json if options.json else write_as_csv if options.csv else write_for_people
+    with run_query(options.query, history, output, options.dataset) as result:
+        write(result, output)
+
+
+def _refuse_options_for_logs(history: History) -> None:
+    if transform := next(iter(history.transforms), None):
+        advice = f"Pass --{transform} to 'braindump dump --exporter parquet' instead."
+        raise UsageError(f"--dataset cannot be combined with --{transform}. {advice}")
+    # A History does not tell whether its homes were named.
+    if any(argument.partition("=")[0] == "--home" for argument in sys.argv):
+        raise UsageError("--dataset cannot be combined with --home: it reads no logs.")

@@ -1,0 +1,83 @@
+"""An embedded DuckDB that stays offline, and within a memory limit."""
+
+import glob
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ._tables import column_list, select_nothing
+
+Connection = duckdb.DuckDBPyConnection
+
+MEMORY_LIMIT = 256 << 20
+BATCH_BYTES = 16 << 20  # Of a batch of rows, and so of a row group in Parquet.
+# DuckDB holds a row group whole, in several forms at once.
+_COPIES_IN_MEMORY = 8
+
+
+@contextmanager
+def connect(scratch: Path) -> Iterator[Connection]:
+    """Open a database in memory, which spills into the private folder `scratch`."""
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        "temp_directory": str(scratch / "spill"),
+        "memory_limit": f"{MEMORY_LIMIT}B",
+        "threads": 1,  # With more, the same query may give its groups in another order.
+    }
+    try:
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
+            raise error.__cause__ from None
+        raise
+
+
+def make_room(connection: Connection, largest_group: int) -> None:
+    """Set the memory limit for row groups of this many bytes. Only a huge row raises it."""
+    limit = max(MEMORY_LIMIT, _COPIES_IN_MEMORY * largest_group)
+    connection.execute(f"SET memory_limit = '{limit}B'")
+
+
+def make_room_to_read(connection: Connection, files: list[Path]) -> None:
+    if files:
+        query = f"SELECT coalesce(max(row_group_bytes), 0) FROM parquet_metadata({patterns(files)})"
+        [(largest_group,)] = connection.execute(query).fetchall()
+        make_room(connection, largest_group)
+
+
+def seal(connection: Connection, files: list[Path]) -> None:
+    """From here on, SQL reaches these files and nothing else outside the database."""
+    spellings = {spelling for file in files for spelling in (str(file), glob.escape(str(file)))}
+    connection.execute(f"SET allowed_paths = {_list(spellings)}")
+    connection.execute("SET allowed_configs = ['memory_limit', 'threads']")
+    connection.execute("SET enable_external_access = false")
+    connection.execute("SET lock_configuration = true")
+
+
+def select_from(table: str, files: list[Path]) -> str:
+    """A query for the rows of a table that these Parquet files hold."""
+    if not files:
+        return select_nothing(table)
+    # A folder named `agent=x` must not become a column.
+    source = f"read_parquet({patterns(files)}, hive_partitioning = false)"
+    return f"SELECT {column_list(table)} FROM {source}"
+
+
+def patterns(files: Iterable[Path]) -> str:
+    """Files to read, as SQL. DuckDB takes each path for a glob."""
+    return _list(glob.escape(str(file)) for file in files)
+
+
+def literal(value: object) -> str:
+    """A value as an SQL string, for views and settings, which take no parameters."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def _list(values: Iterable[str]) -> str:
+    return f"[{', '.join(map(literal, values))}]"

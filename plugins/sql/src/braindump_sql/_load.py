@@ -1,0 +1,95 @@
+"""Read the logs into Parquet parts, a batch at a time, so that memory does not grow with them."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from braindump_core import History, Session
+
+from ._engine import BATCH_BYTES, Connection, literal, make_room, patterns
+from ._rows import SessionRows
+from ._tables import columns
+
+_encode = msgspec.json.Encoder().encode
+
+
+def load_logs(
+    connection: Connection,
+    history: History,
+    tables: Collection[str],
+    scratch: Path,
+    exported_at: datetime | None = None,
+) -> dict[str, list[Path]]:
+    """Write the rows of these tables into `scratch`, and return each table's parts."""
+    with ExitStack() as stack:
+        writers = {
+            table: _PartWriter(connection, table, stack.enter_context(open(scratch / table, "wb")))
+            for table in tables
+        }
+        for session in history.sessions():
+            for table, lines in _encoded_rows(history, session, tables, exported_at).items():
+                writers[table].write(lines)
+            del session  # Or it would live on while the next one is parsed.
+        return {table: writer.finish() for table, writer in writers.items()}
+
+
+def _encoded_rows(
+    history: History, session: Session, tables: Collection[str], exported_at: datetime | None
+) -> dict[str, list[bytes]]:
+    """All of a session's rows, or none."""
+    rows = SessionRows(session, history.turns(session), exported_at, history.problems)
+    try:
+        return {table: [_encode(row) for row in rows.of(table)] for table in tables}
+    except (TypeError, ValueError, MemoryError) as error:
+        message = f"session {session.id} cannot be put in the tables ({error!r:.200})."
+        history.problems.warn(session.file, f"{message} It was left out.", error)
+        return {}
+
+
+class _PartWriter:
+    """Collects rows in a JSON Lines file, which DuckDB loads far faster than single rows."""
+
+    def __init__(self, connection: Connection, table: str, batch: BinaryIO) -> None:
+        self._connection = connection
+        self._table = table
+        self._batch = batch
+        self._size = 0
+        self._parts: list[Path] = []
+
+    def write(self, lines: list[bytes]) -> None:
+        for line in lines:
+            if self._size + len(line) > BATCH_BYTES:
+                self._flush()
+            self._size += self._batch.write(line) + self._batch.write(b"\n")
+        lines.clear()
+
+    def finish(self) -> list[Path]:
+        self._flush()
+        return self._parts
+
+    def _flush(self) -> None:
+        if not self._size:
+            return
+        self._batch.flush()
+        batch = Path(self._batch.name)
+        part = batch.with_name(f"{self._table}-{len(self._parts)}.parquet")
+        make_room(self._connection, self._size)
+        self._connection.execute(
+            f"""
+            COPY (
+                FROM read_ndjson(
+                    {patterns([batch])},
+                    columns = {columns(self._table)},
+                    maximum_object_size = {max(self._size, BATCH_BYTES)},
+                    hive_partitioning = false
+                )
+            ) TO {literal(part)}
+            """
+        )
+        self._parts.append(part)
+        self._batch.seek(0)
+        self._size = self._batch.truncate()

@@ -1,0 +1,233 @@
+"""Map one session onto the tables' rows."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+
+from braindump_core import (
+    Block,
+    Call,
+    Entry,
+    Media,
+    Message,
+    Problems,
+    Session,
+    Subagent,
+    Text,
+    Thinking,
+    Tokens,
+    Turn,
+    Unknown,
+)
+
+from ._tables import FORMAT_VERSION, CallRow, MessageRow, Row, SessionRow, ToolCallRow, TurnRow
+from ._tool_runs import tool_runs
+
+MAIN_THREAD = "main"
+LARGEST_BIGINT = 2**63 - 1
+
+Counts = tuple[int | None, int | None, int | None, int | None]
+
+
+class SessionRows:
+    """The rows that a session has in each table."""
+
+    def __init__(
+        self, session: Session, turns: list[Turn], exported_at: datetime | None, problems: Problems
+    ) -> None:
+        self._session = session
+        self._turns = turns
+        self._exported_at = exported_at
+        self._problems = problems
+        self._identity = (f"{session.agent}:{session.key}", session.agent, session.id)
+        self._threads = _name_threads(session.subagents)
+        # An entry of the main thread lies in a turn; a subagent belongs to one as a whole.
+        self._turn_of = {id(entry): turn.index for turn in turns for entry in turn.entries}
+        self._turn_of |= {id(run.subagent): turn.index for turn in turns for run in turn.subagents}
+
+    def of(self, table: str) -> Iterator[Row]:
+        makers = {
+            "sessions": self._session_rows,
+            "turns": self._turn_rows,
+            "messages": self._message_rows,
+            "calls": self._call_rows,
+            "tool_calls": self._tool_call_rows,
+        }
+        return makers[table]()
+
+    def _session_rows(self) -> Iterator[Row]:
+        session, usage = self._session, self._session.usage()
+        yield SessionRow(
+            *self._identity,
+            session.start,
+            session.end,
+            session.title,
+            session.working_dir,
+            session.git_branch,
+            session.model,
+            session.provider,
+            session.client_version,
+            len(self._turns),
+            *self._work(usage.api_calls, usage.tokens, usage.tokens_unknown),
+            tokens_unknown=usage.tokens_unknown,
+            cache_unknown=usage.cache_unknown,
+            slug=session.slug,
+            is_continuation=session.is_continuation,
+            continues=session.continues and f"{session.agent}:{session.continues}",
+            file=session.file,
+            exported_at=self._exported_at,
+            format_version=FORMAT_VERSION,
+        )
+
+    def _turn_rows(self) -> Iterator[Row]:
+        for turn in self._turns:
+            yield TurnRow(
+                *self._identity,
+                turn.index,
+                turn.id,
+                turn.timestamp,
+                turn.user_text,
+                turn.duration_seconds,
+                turn.model,
+                *self._work(turn.api_calls, turn.tokens, turn.tokens_unknown),
+                tokens_unknown=turn.tokens_unknown,
+                interrupted=turn.interrupted,
+                interrupt_inferred=turn.interrupt_inferred,
+                post_interrupt_text=turn.post_interrupt_text,
+                estimated_input_tokens=self._count(turn.estimated_input_tokens),
+                mid_turn_messages=turn.mid_turn_messages,
+                skills=list(dict.fromkeys(skill.name for skill in turn.skills)),
+                api_errors=turn.api_errors,
+                annotations=self._json(turn.annotations or None),
+            )
+
+    def _message_rows(self) -> Iterator[Row]:
+        for thread, subagent, entries in self._each_thread():
+            for index, message in enumerate(_messages(entries)):
+                yield MessageRow(
+                    *self._identity,
+                    thread=thread,
+                    message_index=index,
+                    turn_index=self._turn_of.get(id(subagent or message)),
+                    message_id=message.id,
+                    parent_id=message.parent_id,
+                    timestamp=message.timestamp,
+                    origin=message.origin,
+                    role=message.role,
+                    model=message.model,
+                    call_id=None if message.inherited else message.call_id,
+                    text=_joined(message, Text),
+                    thinking=_joined(message, Thinking),
+                    block_types=[_block_type(block) for block in message.content],
+                    inherited=message.inherited,
+                    hidden=message.hidden,
+                )
+
+    def _call_rows(self) -> Iterator[Row]:
+        for thread, subagent, entries in self._each_thread():
+            for call in (entry for entry in entries if isinstance(entry, Call)):
+                yield CallRow(
+                    *self._identity,
+                    thread,
+                    call.id,
+                    self._turn_of.get(id(subagent or call)) if call.purpose == "answer" else None,
+                    call.timestamp or (self._session.end if call.purpose == "total" else None),
+                    call.model,
+                    call.purpose,
+                    *self._counts(call.tokens),
+                    cache_write_1h=self._count(call.cache_write_1h if call.tokens else None),
+                    fast=call.fast,
+                    cache_unknown=call.cache_unknown,
+                )
+
+    def _tool_call_rows(self) -> Iterator[Row]:
+        launched: dict[str | None, list[str]] = {}
+        for name, child in self._threads.items():
+            launched.setdefault(child.launched_by, []).append(name)
+        for thread, subagent, entries in self._each_thread():
+            for index, run in enumerate(tool_runs(_messages(entries))):
+                row = ToolCallRow(
+                    *self._identity,
+                    thread=thread,
+                    tool_call_index=index,
+                    turn_index=self._turn_of.get(id(subagent or run.message)),
+                    message_index=run.message_index,
+                    tool_use_id=run.id,
+                    timestamp=run.message.timestamp,
+                    finished_at=run.finished_at,
+                    launched_threads=launched.pop(run.id, []),
+                )
+                if use := run.use:
+                    row.tool, row.skill, row.arguments = use.name, use.skill, self._json(use.input)
+                if run.results:
+                    last = run.results[-1]
+                    row.outcome = last.outcome
+                    row.result = "\n".join([result.text for result in run.results])
+                    row.error = (last.error or last.text) if last.outcome == "failed" else None
+                yield row
+
+    def _each_thread(self) -> Iterator[tuple[str, Subagent | None, list[Entry]]]:
+        yield MAIN_THREAD, None, self._session.entries
+        for name, subagent in self._threads.items():
+            yield name, subagent, subagent.entries
+
+    def _work(
+        self, api_calls: int | None, tokens: Tokens, unknown: bool
+    ) -> tuple[int | None, *Counts]:
+        """The calls and their tokens. Where nothing is known, that is NULL and not 0."""
+        if unknown and tokens == Tokens():
+            return api_calls or None, *self._counts(None)
+        return api_calls, *self._counts(tokens)
+
+    def _counts(self, tokens: Tokens | None) -> Counts:
+        if tokens is None:
+            return None, None, None, None
+        fit = self._count
+        return (
+            fit(tokens.input),
+            fit(tokens.cache_read),
+            fit(tokens.cache_write),
+            fit(tokens.output),
+        )
+
+    def _count(self, count: int | None) -> int | None:
+        if count is None or count <= LARGEST_BIGINT:
+            return count
+        self._warn("has a token sum over the limit of 2^63-1")
+        return None
+
+    def _json(self, value: object) -> str | None:
+        try:
+            return None if value is None else msgspec.json.encode(value).decode()
+        except (TypeError, ValueError, RecursionError) as error:
+            self._warn(f"has a value that cannot be written as JSON ({error!r:.200})")
+            return None
+
+    def _warn(self, fault: str) -> None:
+        message = f"session {self._session.id} {fault}. It is NULL in the tables."
+        self._problems.warn(self._session.file, message)
+
+
+def _name_threads(subagents: list[Subagent]) -> dict[str, Subagent]:
+    """A subagent goes by its id or, where that does not tell it apart, by its position too."""
+    threads: dict[str, Subagent] = {}
+    for position, subagent in enumerate(subagents):
+        name = subagent.id or f"#{position}"
+        while name == MAIN_THREAD or name in threads:
+            name += f"#{position}"
+        threads[name] = subagent
+    return threads
+
+
+def _messages(entries: list[Entry]) -> Iterator[Message]:
+    return (entry for entry in entries if isinstance(entry, Message))
+
+
+def _joined(message: Message, kind: type[Text | Thinking]) -> str | None:
+    texts = [block.text for block in message.content if isinstance(block, kind)]
+    return "\n".join(texts) if texts else None
+
+
+def _block_type(block: Block) -> str:
+    return block.kind if isinstance(block, Media | Unknown) else str(block.__struct_config__.tag)

@@ -1,0 +1,122 @@
+"""Find the logs, and sort them into sessions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import Discovery, Home, Problems, SessionRef, find_files
+
+from ._imports import Originals
+from ._projects import Projects
+from ._records import Record
+from ._session import SessionLogs
+from ._transcript import read_records
+from ._whole_file import peek_header
+
+_UNDATED = datetime.max.replace(tzinfo=UTC)
+_SHORT_ID = 8  # A main log's name ends with this much of its id.
+
+
+class _Log(Struct, gc=False):
+    path: Path
+    project: Path
+    size: int
+    start: datetime | None
+    project_hash: str | None
+    id: str | None  # None if a main log has lost its header.
+    parent_id: str | None  # Set for a subagent.
+
+
+def discover(homes: list[Home], problems: Problems) -> Discovery:
+    searched = list(dict.fromkeys(map(_tmp_folder, homes)))
+    logs = [log for tmp in searched for log in _find_logs(tmp, problems)]
+    logs.sort(key=lambda log: (log.start or _UNDATED, log.path.suffix != ".json", log.size))
+    projects = Projects(list(dict.fromkeys(log.project for log in logs)), problems)
+    originals = Originals()
+    refs = [_ref(id_, own, projects, originals) for id_, own in _by_session(logs).items()]
+    return Discovery(searched, refs)
+
+
+def _tmp_folder(home: Home) -> Path:
+    return Path(home.env.get("GEMINI_CLI_HOME") or home.path, ".gemini", "tmp").absolute()
+
+
+def _find_logs(tmp: Path, problems: Problems) -> Iterator[_Log]:
+    for path in find_files(tmp, "[!.]*.json*", problems):
+        if path.suffix not in (".json", ".jsonl"):
+            continue
+        match path.parts[len(tmp.parts) :]:
+            case [project, "chats", name] if name.startswith("session-"):
+                parent_id = None
+            case [project, "chats", *_, parent_id, _]:
+                pass
+            case _:
+                continue
+        if not (first := _first_record(path, problems)):
+            continue
+        id_ = first.session_id
+        if parent_id:
+            id_ = id_ or path.stem
+        elif first.kind == "subagent":  # Beside the main logs, it bears its session's id.
+            id_, parent_id = path.stem, id_
+        start = first.start_time or first.timestamp
+        yield _Log(path, tmp / project, _size(path), start, first.project_hash, id_, parent_id)
+
+
+def _first_record(path: Path, problems: Problems) -> Record | None:
+    """The header or, if that is lost, the first message. Other damage waits for parsing."""
+    if path.suffix == ".json" and (header := peek_header(path)) and header.session_id:
+        return header
+    damage = Problems()
+    for record in read_records(path, damage):
+        if record.session_id or record.id:
+            return record
+        if record.messages or (record.new_header and record.new_header.messages):
+            return record
+    for problem in damage:
+        problems.warn(problem.where, problem.message)
+    return None
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # Parsing will report it.
+        return 0
+
+
+def _by_session(logs: list[_Log]) -> dict[str, list[_Log]]:
+    known_ids = [id_ for log in logs if (id_ := log.parent_id or log.id)]
+    by_short_id = {id_[:_SHORT_ID]: id_ for id_ in known_ids}
+    mains = {log.id for log in logs if not log.parent_id}
+    parents = {log.id: log.parent_id for log in logs if log.parent_id and log.id not in mains}
+    sessions = defaultdict(list)
+    for log in logs:
+        stem = log.path.stem
+        id_ = log.parent_id or log.id or by_short_id.get(stem[-_SHORT_ID:], stem)
+        climbed = set()
+        while id_ in parents and id_ not in climbed:
+            climbed.add(id_)
+            id_ = parents[id_]
+        sessions[id_].append(log)
+    return sessions
+
+
+def _ref(id_: str, logs: list[_Log], projects: Projects, originals: Originals) -> SessionRef:
+    mains = [log for log in logs if not log.parent_id]
+    leading = mains or logs
+    notes = SessionLogs([log.path for log in mains], {}, leading[0].start, originals)
+    originals.add(id_, notes.start or _UNDATED, notes.main)
+    files: dict[str, Path] = {}
+    for log in logs:  # Of two copies, the larger comes later.
+        if log.parent_id and log.id:
+            notes.subagents.setdefault(log.id, []).append(log.path)
+        inside = "/".join(log.path.parts[len(log.project.parts) :])
+        files[f"{projects.place(log.project)}/{inside}"] = log.path
+        files |= projects.side_files(log.project)
+    folders = (projects.working_dir(log.project, log.project_hash) for log in leading)
+    working_dir = next(filter(None, folders), None)
+    return SessionRef(id_, notes.start, working_dir, leading[-1].path, files=files, notes=notes)

@@ -1,4 +1,7 @@
+import importlib
 import os
+import sys
+import textwrap
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,6 +20,7 @@ settings.load_profile("seeded")
 
 AGENT_VARIABLES = ("XDG_", "CLAUDE_", "GOOSE_", "CODEX_", "GEMINI_", "OPENCODE_", "PI_")
 OTHER_VARIABLES = ("APPDATA", "LOCALAPPDATA", "COLUMNS", "NO_COLOR", "FORCE_COLOR")
+PLUGIN_PRELUDE = "from msgspec import Struct\nfrom braindump_core import *\n"
 
 
 @pytest.fixture(autouse=True)
@@ -29,3 +33,27 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     return folder
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Make a module visible as a stranger's plugin, here and in child processes."""
+    site = tmp_path / "site"
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    modules = []
+
+    def install_plugin(kind, name, code):
+        module = f"stranger_{len(modules)}"
+        modules.append(module)
+        (site / f"{module}.py").write_text(PLUGIN_PRELUDE + textwrap.dedent(code))
+        info = site / f"{module}-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Name: {module}\nVersion: 1.0\nSummary: About {name}.\n")
+        (info / "entry_points.txt").write_text(f"[braindump.{kind}s]\n{name} = {module}\n")
+        importlib.invalidate_caches()
+
+    yield install_plugin
+    for module in modules:
+        sys.modules.pop(module, None)

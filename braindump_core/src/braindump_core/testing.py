@@ -1,0 +1,218 @@
+"""A test suite for any source, to run under pytest.
+
+Subclass `SourceConformance` in a test file, and name the installed source and a sample home.
+"""
+
+import pickle
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pytest
+
+from . import Call, History, Session, Tokens
+
+__all__ = ["SourceConformance"]
+
+_SPOT_CHECKS = 8
+_BAD_LINE = b'{"type": \x00\xff not a record\n'
+
+
+class SourceConformance:
+    """Each check reads a private copy of `home`, which must hold sessions and no damage."""
+
+    source: str
+    home: Path
+    tokens: Tokens | None = None  # The sample's true total, if you know it.
+
+    @pytest.fixture
+    def sample(self, tmp_path: Path) -> Path:
+        return self._copy(tmp_path / "home")
+
+    def test_the_sample_is_read_without_problems(self, sample: Path) -> None:
+        history = self._history(sample)
+        turns = [turn for session in history.sessions() for turn in history.turns(session)]
+        _require(not history.problems, f"Mend what was reported: {history.problems}")
+        _require(history.refs(), "No session was found. Search under each `home.path`.")
+        _require(turns, "No session has a turn. Give prompts the origin 'human'.")
+
+    def test_only_the_given_homes_are_read(
+        self, sample: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        monkeypatch.setenv("HOME", str(sample))
+        monkeypatch.setenv("USERPROFILE", str(sample))
+        (tmp_path / "empty").mkdir()
+        history = self._history(tmp_path / "empty")
+        _require(not history.refs(), "Use `home.path` and `home.env`, not the process's own.")
+        _require(not history.problems, f"A missing agent is no problem: {history.problems}")
+
+    def test_ids_are_unique(self, sample: Path) -> None:
+        history = self._history(sample)
+        for session in history.sessions():
+            twice = _repeated([subagent.id for subagent in session.subagents if subagent.id])
+            _require(not twice, f"List each subagent of {session.id} once: {twice}")
+        clashes = [str(problem) for problem in history.problems if "has the id" in problem.message]
+        _require(not clashes, f"Give each session its own id, or its own `key`: {clashes}")
+
+    def test_ids_are_stable(self, sample: Path, tmp_path: Path) -> None:
+        here, there = (self._read(home) for home in (sample, self._copy(tmp_path / "moved")))
+        _require(
+            list(map(_ids, here)) == list(map(_ids, there)),
+            "Ids or keys changed when the home moved. Take them from the log's content.",
+        )
+
+    def test_reading_is_deterministic(self, sample: Path) -> None:
+        forwards = self._read(sample)
+        backwards = list(self._history(sample).sessions(newest_first=True))
+        advice = "Keep no state between calls, and use no clock or random value."
+        _require(forwards == backwards[::-1], f"A second run, in reverse, differs. {advice}")
+        for session in forwards[:_SPOT_CHECKS]:
+            alone = History(agents=self.source, homes=sample, session=session.id).sessions()
+            _require(session in alone, f"Session {session.id} differs when read alone. {advice}")
+
+    def test_refs_are_plain_data(self, sample: Path) -> None:
+        try:
+            pickle.dumps(self._history(sample).refs())
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            pytest.fail(f"Keep open files and functions out of `SessionRef.notes`: {error}")
+
+    def test_timestamps_are_aware(self, sample: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+        history = self._history(sample)
+        sessions = list(history.sessions())
+        naive = [str(problem) for problem in history.problems if "time zone" in problem.message]
+        _require(not naive, f"Give every time a zone: {naive}")
+        if hasattr(time, "tzset"):
+            try:
+                with monkeypatch.context() as patch:
+                    patch.setenv("TZ", "XXX-5:45")
+                    time.tzset()
+                    elsewhere = self._read(sample)
+            finally:
+                time.tzset()
+            _require(
+                [session.end for session in sessions] == [session.end for session in elsewhere],
+                "Times depend on the machine's zone. Read them with Timestamp or parse_time.",
+            )
+
+    def test_calls_are_counted_once(self, sample: Path, tmp_path: Path) -> None:
+        sessions = self._read(sample)
+        calls = []
+        for session in sessions:
+            for _, entries in session.threads():
+                own = [entry for entry in entries if isinstance(entry, Call)]
+                twice = _repeated([call.id for call in own])
+                _require(not twice, f"List each call of {session.id} once: {twice}")
+                calls += [(c.id, c.timestamp, c.tokens) for c in own if c.tokens and c.timestamp]
+        twice = _repeated(calls)
+        _require(not twice, f"Leave out the calls that a fork or a subagent copied: {twice}")
+
+        total = _total(sessions)
+        _require(self.tokens in (None, total), f"The calls add up to {total}, not {self.tokens}.")
+        doubled = _total(self._read(sample, self._copy(tmp_path / "backup")))
+        _require(doubled == total, "A backup of the home counts again. Give copies equal keys.")
+
+    def test_the_home_is_untouched(self, sample: Path) -> None:
+        before = _snapshot(sample)
+        self._read(sample)
+        changed = sorted({str(path) for path, _ in before.items() ^ _snapshot(sample).items()})
+        _require(not changed, f"Write nothing; open databases with read_sqlite. Changed: {changed}")
+
+    def test_truncated_files_are_survived(self, sample: Path) -> None:
+        self._survive(sample, "emptied", lambda data: b"")
+        self._survive(sample, "cut in half", lambda data: data[: len(data) // 2])
+        self._survive(sample, "cut near its end", lambda data: data[:-7])
+
+    def test_damaged_files_are_survived(self, sample: Path) -> None:
+        self._survive(sample, "overwritten", lambda data: b"\xfe\x00 junk\n" * 99)
+        self._survive(sample, "given other values", lambda data: data.replace(b'":"', b'":7,"x":"'))
+
+    def test_a_bad_line_is_reported_and_costs_nothing_else(self, sample: Path) -> None:
+        whole = self._read(sample)
+        logs = [Path(session.file) for session in whole if session.file.endswith(".jsonl")]
+        for log in logs[:_SPOT_CHECKS]:
+            data = log.read_bytes()
+            first, newline, rest = data.partition(b"\n")
+            log.write_bytes(first + newline + _BAD_LINE + rest)
+            history = self._history(sample)
+            kept = list(history.sessions())
+            log.write_bytes(data)
+            advice = "read_jsonl skips it, reports it and reads on."
+            _require(
+                list(map(_size, kept)) == list(map(_size, whole)),
+                f"A bad line in {log.name} cost other records. {advice}",
+            )
+            _require(history.problems, f"A bad line in {log.name} went unreported. {advice}")
+
+    def _survive(self, sample: Path, what: str, damage: Callable[[bytes], bytes]) -> None:
+        refs = self._history(sample).refs()
+        keys = {session.key for session in self._read(sample)}
+        for path in _some_files(sample):
+            data = path.read_bytes()
+            path.write_bytes(damage(data))
+            history = self._history(sample)
+            kept = {session.key for session in history.sessions()}
+            path.write_bytes(data)
+            for problem in history.problems:
+                _require(
+                    "discover_sessions" not in problem.message
+                    and "parse_session" not in problem.message,
+                    f"With {path.name} {what}, the source raised. Report to `problems` and read "
+                    f"on.\n{problem.traceback}",
+                )
+            lost = [
+                ref.id
+                for ref in refs
+                if ref.key in keys - kept
+                and not str(path).startswith(str(ref.file))  # A database has companions.
+                and path not in (ref.files or {}).values()
+            ]
+            # A source that lists no files may spread one session over any of them.
+            allowed = 1 if any(not ref.files for ref in refs) else 0
+            _require(len(lost) <= allowed, f"With {path.name} {what}, others vanished: {lost}")
+
+    def _copy(self, target: Path) -> Path:
+        return Path(shutil.copytree(self.home, target, copy_function=shutil.copyfile))
+
+    def _history(self, *homes: Path) -> History:
+        return History(agents=self.source, homes=homes)
+
+    def _read(self, *homes: Path) -> list[Session]:
+        return list(self._history(*homes).sessions())
+
+
+def _require(condition: object, advice: str) -> None:
+    __tracebackhide__ = True
+    if not condition:
+        pytest.fail(advice, pytrace=False)
+
+
+def _repeated(items: Iterable[object]) -> list[object]:
+    return [item for item, count in Counter(items).items() if count > 1][:3]
+
+
+def _ids(session: Session) -> list[object]:
+    entry_ids = [getattr(e, "id", None) for _, entries in session.threads() for e in entries]
+    return [session.id, session.key, *entry_ids]
+
+
+def _size(session: Session) -> tuple[object, ...]:
+    return session.key, session.usage(), [len(entries) for _, entries in session.threads()]
+
+
+def _total(sessions: list[Session]) -> Tokens:
+    return sum((session.usage().tokens for session in sessions), Tokens())
+
+
+def _snapshot(home: Path) -> dict[Path, tuple[bytes, int] | None]:
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns) if path.is_file() else None
+        for path in home.rglob("*")
+    }
+
+
+def _some_files(home: Path) -> Iterator[Path]:
+    """A spread of the files, so that a large sample stays quick."""
+    files = sorted(path for path in home.rglob("*") if path.is_file())
+    yield from files[:: len(files) // _SPOT_CHECKS + 1]

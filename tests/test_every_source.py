@@ -1,0 +1,87 @@
+"""What must hold for every bundled source, and for all of them together."""
+
+import shutil
+from collections import Counter
+from datetime import datetime
+
+import jsonschema
+import pytest
+
+from braindump_core.testing import SourceConformance
+from support import CASES, RECORDED, run_json, sessions
+
+
+class TestClaude(SourceConformance):
+    source, home = "claude", RECORDED / "claude-2.1.358"
+
+
+class TestGoose(SourceConformance):
+    source, home = "goose", RECORDED / "goose-1.52.0"
+
+
+class TestGooseWithRowsInTheWal(SourceConformance):
+    source, home = "goose", RECORDED / "goose-1.52.0-wal"
+
+
+class TestGooseWithLegacyFiles(SourceConformance):
+    source, home = "goose", RECORDED / "goose-1.52.0-legacy-import"
+
+
+class TestCodex(SourceConformance):
+    source, home = "codex", RECORDED / "codex-0.128.0"
+
+
+class TestCodexCompressed(SourceConformance):
+    source, home = "codex", RECORDED / "codex-0.177.3-zst"
+
+
+class TestGemini(SourceConformance):
+    source, home = "gemini", RECORDED / "gemini-0.72.0"
+
+
+class TestGeminiWholeFiles(SourceConformance):
+    source, home = "gemini", RECORDED / "gemini-0.37.2"
+
+
+class TestOpenCode(SourceConformance):
+    source, home = "opencode", RECORDED / "opencode-1.19.5"
+
+
+class TestOpenCodeFileTree(SourceConformance):
+    source, home = "opencode", RECORDED / "opencode-1.1.65"
+
+
+def test_a_home_with_all_five_agents_gives_one_ordered_document(home):
+    counts = {
+        "claude-2.1.358": 10,
+        "goose-1.52.0": 17,
+        "codex-0.177.3": 4,
+        "gemini-0.72.0": 4,
+        "opencode-1.19.5": 4,
+    }
+    for sample in counts:
+        shutil.copytree(RECORDED / sample, home, dirs_exist_ok=True)
+
+    dumped = run_json()["sessions"]
+
+    order = [
+        (datetime.fromisoformat(s["created_at"]), s["agent_type"], s["session_id"]) for s in dumped
+    ]
+    assert order == sorted(order)
+    assert Counter(agent for _, agent, _ in order) == {
+        sample.partition("-")[0]: count for sample, count in counts.items()
+    }
+    assert dumped == sessions(home)
+
+
+@pytest.mark.parametrize("exporter", ["unified", "conversations"])
+def test_real_output_fits_the_schema(exporter):
+    homes = [arg for home in (*RECORDED.iterdir(), *CASES.iterdir()) for arg in ("--home", home)]
+    validator = jsonschema.Draft202012Validator(run_json("schema", exporter))
+    document = run_json("--exporter", exporter, "--all", *homes)
+
+    validator.check_schema(validator.schema)
+    validator.validate(document)
+    [listed] = [key for key, value in document.items() if isinstance(value, list)]
+    assert document[listed]
+    assert not validator.is_valid({**document, listed: [{}]})

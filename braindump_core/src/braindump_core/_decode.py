@@ -70,7 +70,7 @@ def _decode_mended(text: str, record_type: Any) -> Any:
         decoder_for(msgspec.Raw).decode(text)  # A typed decode stops at the first surprise.
     except (msgspec.DecodeError, UnicodeError):
         raise NotJsonError("not valid JSON") from None
-    plain = None
+    plain = wrapped = None
     for _ in range(_MAX_UNKNOWN_BLOCKS):
         try:
             return decoder_for(record_type).decode(text)
@@ -80,7 +80,9 @@ def _decode_mended(text: str, record_type: Any) -> Any:
                 return None
             plain = plain or (unknown and msgspec.json.decode(text))
             if not (unknown and unknown[2] == "type" and _wrap_unknown(plain, unknown[1])):
-                raise ValueError(str(error)[:200].replace(" - at `$.", " at `")) from None
+                refused = wrapped if wrapped and "'unknown'" in str(error) else error
+                raise ValueError(str(refused)[:200].replace(" - at `$.", " at `")) from None
+            wrapped = error
             text = msgspec.json.encode(plain).decode()
     raise ValueError(f"more than the limit of {_MAX_UNKNOWN_BLOCKS} blocks of unknown types")
 

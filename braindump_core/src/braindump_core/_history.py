@@ -140,7 +140,9 @@ class History:
         homes = list(self._homes)
         found = self._plugins.call(source, "discover_sessions", homes=homes, problems=self.problems)
         failure = "discover_sessions gave a wrong result"
-        return self._plugins.guarded(source, failure, accept_discovery, found, source.name, homes)
+        return self._plugins.guarded(
+            source, failure, accept_discovery, found, source.name, homes, self.problems
+        )
 
     def _parse(self, ref: SessionRef) -> Session | None:
         source = self._plugins.get("source", ref.agent)

@@ -27,6 +27,7 @@ from ._model import (
     ToolResult,
     main_model,
 )
+from ._problems import Problems
 from ._text import valid_unicode
 from ._turns import Turn
 
@@ -34,7 +35,7 @@ _ORIGINS = frozenset(get_args(Origin))
 _BLOCKS_WITH_TEXT = frozenset({Text, Thinking, ToolResult})
 
 
-def accept_discovery(found: object, agent: str, homes: list[Home]) -> Discovery:
+def accept_discovery(found: object, agent: str, homes: list[Home], problems: Problems) -> Discovery:
     """Complete each ref, and keep the largest of those that share a key."""
     discovery = _expect(found, Discovery, "the result")
     refs: dict[str, SessionRef] = {}
@@ -51,8 +52,11 @@ def accept_discovery(found: object, agent: str, homes: list[Home]) -> Discovery:
             start=_in_utc(ref.start, "SessionRef.start"),
             files=_under_home(ref.file, homes) if ref.files is None else ref.files,
         )
-        if ref.key not in refs or _size(ref.file) > _size(refs[ref.key].file):
-            refs[ref.key] = ref
+        if (other := refs.setdefault(ref.key, ref)) is not ref:
+            refs[ref.key], lesser = sorted((other, ref), key=_size, reverse=True)
+            if other.start != ref.start:
+                message = f"has the id of another session, in {refs[ref.key].file}."
+                problems.warn(lesser.file, f"{message} It was left out.")
     return Discovery(list(dict.fromkeys(discovery.searched)), list(refs.values()))
 
 
@@ -158,8 +162,8 @@ def _under_home(file: Path, homes: list[Home]) -> dict[str, Path]:
     return {file.relative_to(max(holders)).as_posix(): file} if holders else {}
 
 
-def _size(file: Path) -> int:
+def _size(ref: SessionRef) -> int:
     try:
-        return file.stat().st_size
+        return ref.file.stat().st_size
     except OSError:
         return -1

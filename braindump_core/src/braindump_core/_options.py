@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from enum import Enum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -32,6 +33,8 @@ def build_options(options_type: type[S], values: Mapping[str, Any]) -> S:
         except msgspec.ValidationError as error:
             shown = name.upper() if fields[name].required else flag_name(name)
             cause = re.sub(r", got `str`| - at `.*`", "", str(error))
+            if choices := choices_of(fields[name].type):
+                cause = f"no such choice. Choose from: {', '.join(choices)}"
             raise UsageError(f"{shown} cannot be {value!r}: {cause}.") from error
     try:
         return options_type(**converted)
@@ -43,3 +46,22 @@ def _to_path(expected: type, value: Any) -> Path:
     if expected is not Path:
         raise NotImplementedError(f"an option cannot be a {expected.__name__}")
     return Path(os.path.expanduser(value))
+
+
+def choices_of(annotation: Any) -> list[str]:
+    choices: list[object] = []
+    for part in annotation_parts(annotation):
+        if isinstance(part, type) and issubclass(part, Enum):
+            choices += [member.value for member in part]
+        elif get_origin(part) is Literal:
+            choices += get_args(part)
+    return list(map(str, choices))
+
+
+def annotation_parts(annotation: Any) -> Iterator[Any]:
+    """An annotation and all that is nested in it, the metadata of `Annotated` included."""
+    if get_origin(annotation) is not Annotated:
+        yield annotation
+    if get_origin(annotation) is not Literal:
+        for argument in get_args(annotation):
+            yield from annotation_parts(argument)

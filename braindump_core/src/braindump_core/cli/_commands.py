@@ -15,7 +15,6 @@ from ._flags import Invocation
 from ._inventory import list_plugins
 from ._reading import read_request
 from ._shared_options import RunOptions
-from ._stderr import Stderr
 from ._target import open_output
 
 DEFAULT_EXPORTER = "unified"
@@ -102,13 +101,11 @@ def run_plugin(invocation: Invocation) -> int:
     return status or 0
 
 
-def overview(plugins: Plugins) -> int:
+def overview(plugins: Plugins) -> str:
     """List the commands. Those of plugins are described by their distributions, unimported."""
     summaries = {name: command.__doc__ or "" for name, command in BUILT_IN.items()}
     for name in plugins.registry.names("command"):
         summaries.setdefault(name, plugins.registry.claims("command", name)[0].metadata("Summary"))
     width = max(map(len, summaries))
     lines = [f"  {name:{width}}  {one_line(text, 76 - width)}" for name, text in summaries.items()]
-    with open_output(None, Stderr(quiet=True)) as output:
-        output.write(OVERVIEW.format(commands="\n".join(lines)))
-    return 0
+    return OVERVIEW.format(commands="\n".join(lines))

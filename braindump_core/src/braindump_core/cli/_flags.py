@@ -1,25 +1,29 @@
 """Turn options structs into a typer command, and a command line back into their values."""
 
 import inspect
-import sys
-from collections.abc import Iterator
-from enum import Enum
+import io
+import signal
+from contextlib import redirect_stdout
 from itertools import takewhile
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any, get_origin
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import FieldInfo
 
 from .._declarations import Option
-from .._errors import BraindumpError, UsageError
-from .._options import flag_name
-from .._plugins import Plugins
+from .._errors import UsageError
+from .._options import annotation_parts, choices_of, flag_name
+from .._plugins import PluginError, Plugins
+from .._registry import Plugin
+from ._shared_options import RESERVED_FLAGS
 from ._stderr import Stderr
 
+Group = Plugin | str  # The plugin that declared some options, or a name for the core's own.
 
-class HelpShownError(Exception):
-    """typer has printed the help, and there is nothing more to do."""
+
+class HelpWantedError(Exception):
+    """The user asked for help. Its text is this exception's."""
 
 
 class Invocation(Struct):
@@ -45,27 +49,28 @@ class Invocation(Struct):
         return value
 
     def parse(
-        self, help_text: str, groups: dict[str, type[Struct]], *, project_argument: bool = False
-    ) -> dict[str, dict[str, Any]]:
-        """Return the values that were given, as text, by group and field. Keys name the owners.
+        self, help_text: str, groups: dict[Group, type[Struct]], *, project_argument: bool = False
+    ) -> dict[Group, dict[str, Any]]:
+        """Return the values that were given, as text, by group and field.
 
         `project_argument` adds an optional positional argument, returned in the group "".
         """
         import typer
 
-        owners: dict[str, str] = {}
-        parameters: dict[tuple[str, str], tuple[Any, Any]] = {}
+        owners: dict[str, Group] = dict.fromkeys(RESERVED_FLAGS, "the core")
+        parameters: dict[tuple[Group, str], tuple[Any, Any]] = {}
         if project_argument:
             about = "Only sessions that began in this folder, or below it."
             argument = typer.Argument(None, metavar="[PROJECT_DIR]", help=about)
             parameters["", "project_dir"] = str | None, argument
         for group, options_type in groups.items():
             for field in msgspec.structs.fields(options_type):
-                if (owner := owners.setdefault(flag_name(field.name), group)) != group:
-                    raise BraindumpError(f"{group}: {flag_name(field.name)} is taken by {owner}.")
+                flag = flag_name(field.name)
+                if isinstance(group, Plugin) and (owner := owners.setdefault(flag, group)) != group:
+                    raise PluginError(group, f"{flag} is taken by {owner}.")
                 parameters[group, field.name] = _parameter(field)
 
-        given: dict[str, dict[str, Any]] = {group: {} for group in ("", *groups)}
+        given: dict[Group, dict[str, Any]] = {group: {} for group in ("", *groups)}
         values = _run_typer(f"braindump {self.name}", help_text, self.args, [*parameters.values()])
         for (group, name), value in zip(parameters, values, strict=True):
             if value is not None and value != []:
@@ -92,13 +97,15 @@ def _run_typer(
     app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
     app.command(help=help_text, context_settings={"help_option_names": ["-h", "--help"]})(command)
     try:
-        values = typer.main.get_command(app).main(args, program, standalone_mode=False)
+        with redirect_stdout(io.StringIO()) as printed:
+            values = typer.main.get_command(app).main(args, program, standalone_mode=False)
     except typer.TyperException as error:
         message = error.format_message().rstrip(".")
         raise UsageError(f"{message}. See '{program} --help'.") from None
+    if values == 128 + signal.SIGINT:  # typer has caught a Ctrl-C.
+        raise KeyboardInterrupt
     if not isinstance(values, list):
-        sys.stdout.flush()
-        raise HelpShownError
+        raise HelpWantedError(printed.getvalue())
     return values
 
 
@@ -106,9 +113,9 @@ def _parameter(field: FieldInfo) -> tuple[Any, Any]:
     """Declare a field to typer as text or a switch. msgspec converts the text afterwards."""
     import typer
 
-    parts = list(_parts(field.type))
+    parts = list(annotation_parts(field.type))
     about = next((part for part in parts if isinstance(part, Option)), Option(""))
-    choices = "|".join(str(choice) for part in parts for choice in _choices(part))
+    choices = "|".join(choices_of(field.type))
     metavar = about.metavar or choices or field.name.upper()
     repeats = any(get_origin(part) in (list, tuple) for part in parts)
     hint: Any = list[str] if repeats else str
@@ -119,18 +126,3 @@ def _parameter(field: FieldInfo) -> tuple[Any, Any]:
         switch = f"{flag}/--no-{flag[2:]}" if field.default is True else flag
         return bool | None, typer.Option(None, switch, *about.aliases, help=about.help)
     return hint | None, typer.Option(None, flag, *about.aliases, metavar=metavar, help=about.help)
-
-
-def _parts(annotation: Any) -> Iterator[Any]:
-    """An annotation and all that is nested in it, the metadata of `Annotated` included."""
-    if get_origin(annotation) is not Annotated:
-        yield annotation
-    if get_origin(annotation) is not Literal:
-        for argument in get_args(annotation):
-            yield from _parts(argument)
-
-
-def _choices(part: Any) -> tuple[object, ...]:
-    if isinstance(part, type) and issubclass(part, Enum):
-        return tuple(member.value for member in part)
-    return get_args(part) if get_origin(part) is Literal else ()

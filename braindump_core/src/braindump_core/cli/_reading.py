@@ -13,7 +13,7 @@ from .._errors import UsageError
 from .._history import History
 from .._options import build_options, flag_name
 from .._registry import Plugin
-from ._flags import Invocation
+from ._flags import Group, Invocation
 from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, RunOptions, SelectionOptions
 
 
@@ -82,18 +82,18 @@ def read_request(
         for flag in dict.fromkeys(invocation.flags)
         if flag in available
     ]
-    groups: dict[str, type[Struct]] = {
+    groups: dict[Group, type[Struct]] = {
         **({"dump": leading} if leading else {}),
-        str(plugin): options_type,
-        "the selection": SelectionOptions,
-        "the transforms": _switches(available.values()),
-        **{str(transform): plugins.options_type(transform) for transform in transforms},
-        "the core": RunOptions,
+        plugin: options_type,
+        "selection": SelectionOptions,
+        "switches": _switches(available.values()),
+        **{transform: plugins.options_type(transform) for transform in transforms},
+        "run": RunOptions,
     }
     has_arguments = any(field.required for field in msgspec.structs.fields(options_type))
     given = invocation.parse(help_text, groups, project_argument=not has_arguments)
 
-    selection = build_options(SelectionOptions, given["the selection"])
+    selection = build_options(SelectionOptions, given["selection"])
     history = ReportingHistory(
         invocation,
         _project(invocation, given[""].get("project_dir"), selection, in_current_folder),
@@ -104,10 +104,10 @@ def read_request(
         until=selection.until,
         timezone=selection.timezone,
         homes=selection.home,
-        transforms={transform.name: given[str(transform)] for transform in transforms},
+        transforms={transform.name: given[transform] for transform in transforms},
     )
-    run = build_options(RunOptions, given["the core"])
-    return Request(history, run, build_options(options_type, given[str(plugin)]))
+    run = build_options(RunOptions, given["run"])
+    return Request(history, run, build_options(options_type, given[plugin]))
 
 
 def _available_transforms(invocation: Invocation, taken: set[str]) -> dict[str, Plugin]:

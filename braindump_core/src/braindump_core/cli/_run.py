@@ -7,9 +7,11 @@ from .._errors import BraindumpError, UsageError, cause_of, unknown_name
 from .._output import ClosedPipeError
 from .._plugins import Plugins
 from .._problems import Problems
+from .._registry import core_version
 from . import _commands
-from ._flags import HelpShownError, Invocation
+from ._flags import HelpWantedError, Invocation
 from ._stderr import Stderr
+from ._target import open_output
 
 
 def run(args: list[str]) -> int:
@@ -19,7 +21,7 @@ def run(args: list[str]) -> int:
     failure = None
     try:
         status = _dispatch(args, Plugins(problems), stderr)
-    except (ClosedPipeError, HelpShownError):
+    except ClosedPipeError:
         status = 0
     except KeyboardInterrupt as interrupt:
         stderr.stop_progress()
@@ -39,15 +41,31 @@ def run(args: list[str]) -> int:
 
 
 def _dispatch(args: list[str], plugins: Plugins, stderr: Stderr) -> int:
-    if args[:1] in (["--help"], ["-h"], ["help"]):
-        return _commands.overview(plugins)
-    name, *rest = args if args and not args[0].startswith("-") else ["dump", *args]
-    invocation = Invocation(name, rest, plugins, stderr)
+    if args == ["--version"]:
+        text = f"braindump {core_version()}\n"
+    elif args[:1] in (["--help"], ["-h"], ["help"]):
+        text = _commands.overview(plugins)
+    else:
+        name, *rest = args if args and not args[0].startswith("-") else ["dump", *args]
+        try:
+            return _run_command(Invocation(name, rest, plugins, stderr))
+        except HelpWantedError as wanted:
+            text = str(wanted)
+    with open_output(None, stderr) as output:
+        output.write(text)
+    return 0
+
+
+def _run_command(invocation: Invocation) -> int:
+    name, plugins = invocation.name, invocation.plugins
+    installed = plugins.registry.names("command")
     if name in _commands.BUILT_IN:
+        if name in installed:
+            rival = plugins.registry.claims("command", name)[0]
+            plugins.problems.warn(str(rival), "not used: its name is taken by braindump-core.")
         return _commands.BUILT_IN[name](invocation)
-    if name not in plugins.registry.names("command"):
-        names = {*_commands.BUILT_IN, *plugins.registry.names("command")}
-        raise unknown_name("command", name, names)
+    if name not in installed:
+        raise unknown_name("command", name, {*_commands.BUILT_IN, *installed})
     return _commands.run_plugin(invocation)
 
 

@@ -18,6 +18,7 @@ from braindump_core import (
 )
 
 from ._document import (
+    KNOWN_TYPES,
     DocumentBlock,
     ImageBlock,
     MessageMetadata,
@@ -112,7 +113,9 @@ def _block(block: Block, include_media: bool) -> Any:
     if isinstance(block, Media):
         block_type = ImageBlock if block.kind == "image" else DocumentBlock
         return block_type(block.media_type, block.data if include_media else None)
-    return {"type": block.kind, **block.fields}
+    # A known type promises its fields, which a block that was kept as logged may not have.
+    kind = f"other_{block.kind}" if block.kind in KNOWN_TYPES else block.kind
+    return {"type": kind, **block.fields} | {"type": kind}
 
 
 def _as_object(tool_input: Any) -> dict[str, Any]:

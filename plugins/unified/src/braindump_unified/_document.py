@@ -37,11 +37,11 @@ class DocumentBlock(ImageBlock, tag="document"):
     pass
 
 
-_KNOWN_TYPES = ["text", "thinking", "tool_use", "tool_result", "image", "document"]
+KNOWN_TYPES = ["text", "thinking", "tool_use", "tool_result", "image", "document"]
 _ANY_OTHER_BLOCK = {
     "type": "object",
     "required": ["type"],
-    "properties": {"type": {"type": "string", "not": {"enum": _KNOWN_TYPES}}},
+    "properties": {"type": {"type": "string", "not": {"enum": KNOWN_TYPES}}},
 }
 ContentBlock = Annotated[
     TextBlock | ThinkingBlock | ToolUseBlock | ToolResultBlock | ImageBlock | DocumentBlock,

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from braindump_core import History
 from support import write_jsonl
 
 START = datetime(2026, 6, 10, 9, tzinfo=UTC)
@@ -22,7 +23,8 @@ def assistant(call, content="Done.", tokens=(10, 0, 0, 5), model=MODEL, usage=()
     names = ("input", "cache_read_input", "cache_creation_input", "output")
     counts = {f"{name}_tokens": count for name, count in zip(names, tokens, strict=True)}
     blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    message = {"id": call, "model": model, "content": blocks, "usage": {**counts, **dict(usage)}}
+    message = {"id": call, "role": "assistant", "model": model, "content": blocks}
+    message["usage"] = {**counts, **dict(usage)}
     return {"type": "assistant", "message": message, "requestId": f"req-{call}", **fields}
 
 
@@ -56,3 +58,17 @@ def write_session(home, session_id, *rows, cwd="/home/dev/shop", start=0, agent=
     common = {"cwd": cwd, "sessionId": session_id, "isSidechain": bool(agent)}
     rows = [{**common, **row} for row in stamped(rows, agent or session_id, start)]
     return write_jsonl(project_folder(home, cwd) / f"{name}.jsonl", *rows)
+
+
+def read(home, **selection):
+    """Each session with its turns, through the library. There must be no warning."""
+    history = History(agents="claude", homes=home, **selection)
+    found = [(session, history.turns(session)) for session in history.sessions()]
+    assert not history.problems, history.problems
+    return found
+
+
+def turns_of(home, *rows):
+    write_session(home, "s1", *rows)
+    [(_, turns)] = read(home)
+    return turns

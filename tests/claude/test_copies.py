@@ -1,0 +1,90 @@
+from braindump_core import Tokens
+from claude_logs import assistant, read, stamped, user, write_session
+from support import run_json
+
+HISTORY = stamped([user("One"), assistant("c1"), user("Two"), assistant("c2")], "h")
+SUMMARY = user("So far", isCompactSummary=True)
+
+
+def outline(home, **selection):
+    return {
+        session.id: ([turn.user_text for turn in turns], session.usage().api_calls)
+        for session, turns in read(home, **selection)
+    }
+
+
+def test_an_unmarked_copy_belongs_to_the_session_that_ended_first(home):
+    write_session(home, "z-original", *HISTORY)
+    write_session(home, "a-resume", *HISTORY, user("Three"), assistant("c3"))
+
+    assert outline(home) == {"z-original": (["One", "Two"], 2), "a-resume": (["Three"], 1)}
+    assert outline(home, session="a-resume") == {"a-resume": (["Three"], 1)}
+
+
+def test_a_marked_copy_yields_to_an_original_that_went_on_longer(home):
+    write_session(home, "original", *HISTORY, user("Late"), assistant("c9"), start=500)
+    branch = [
+        {
+            **row,
+            "uuid": f"new-{n}",
+            "forkedFrom": {"sessionId": "original", "messageUuid": row["uuid"]},
+        }
+        for n, row in enumerate(HISTORY)
+    ]
+    write_session(home, "branch", *branch, user("Three"), assistant("c3"))
+
+    assert outline(home) == {"original": (["One", "Two", "Late"], 3), "branch": (["Three"], 1)}
+
+
+def test_with_the_original_gone_the_earliest_copy_owns_the_history(home):
+    copy = [{**row, "requestSessionId": "gone"} for row in HISTORY]
+    write_session(home, "b", *copy, user("B"), assistant("cb"), start=10)
+    write_session(home, "a", *copy, user("A"), assistant("ca"), start=20)
+
+    assert outline(home) == {"b": (["One", "Two", "B"], 3), "a": (["A"], 1)}
+
+
+def test_an_unmarked_fork_after_a_compaction_finds_its_origin(home):
+    tail = [*stamped([SUMMARY], "sum", 4), HISTORY[-1]]
+    write_session(home, "original", *HISTORY, tail[0])
+    write_session(home, "fork", *tail, user("Three"), assistant("c3"), start=50)
+
+    assert outline(home) == {"original": (["One", "Two"], 2), "fork": (["Three"], 1)}
+
+
+def test_a_zeroed_copy_without_its_original_is_a_call_of_unknown_size(home):
+    zeroed = assistant("c2", tokens=(0, 0, 0, 0), requestSessionId="gone")
+    write_session(home, "fork", SUMMARY, zeroed, user("Three"), assistant("c3"))
+
+    usage = read(home)[0][0].usage()
+
+    assert (usage.api_calls, usage.tokens, usage.tokens_unknown) == (2, Tokens(10, 0, 0, 5), True)
+
+
+def test_a_shared_first_row_without_a_shared_call_is_no_copy(home):
+    write_session(home, "a", HISTORY[0], assistant("same", requestId="r1"))
+    write_session(home, "b", HISTORY[0], assistant("same", requestId="r2"))
+
+    assert outline(home) == {"a": (["One"], 1), "b": (["One"], 1)}
+
+
+def test_a_chain_of_resumes_is_one_conversation_with_each_call_once(home):
+    rows = []
+    for number in range(5):
+        rows += stamped([user(f"P{number}"), assistant(f"c{number}")], number, 10 * number)
+        write_session(home, f"s{number}", *rows)
+
+    [conversation] = run_json("--exporter", "conversations", "--all")["conversations"]
+
+    assert [
+        (session["is_continuation"], [turn["user_text"] for turn in session["turns"]])
+        for session in conversation["sessions"]
+    ] == [(number > 0, [f"P{number}"]) for number in range(5)]
+
+
+def test_an_accepted_plan_continues_but_copies_nothing(home):
+    write_session(home, "s1", user("Implement the following plan: x"), assistant("c1"))
+
+    [(session, [turn])] = read(home)
+
+    assert (session.is_continuation, session.continues, turn.api_calls) == (True, None, 1)

@@ -1,0 +1,65 @@
+import shutil
+
+from braindump_core import History
+from claude_logs import assistant, at, project_folder, read, stamped, user, write_session
+from support import sessions, write_jsonl
+
+
+def ids(**selection):
+    return [ref.id for ref in History(agents="claude", **selection).refs()]
+
+
+def test_both_default_folders_are_read(home):
+    write_session(home, "old", user("Go"))
+    (home / ".config").mkdir()
+    (home / ".claude").rename(home / ".config/claude")
+    write_session(home, "new", user("Go"), start=9)
+
+    assert ids() == ["old", "new"]
+
+
+def test_the_config_variable_replaces_them_except_under_home(home, tmp_path, monkeypatch):
+    write_session(home, "default", user("Go"))
+    write_session(tmp_path, "moved", user("Go"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / ".claude"))
+
+    assert (ids(), ids(homes=home)) == (["moved"], ["default"])
+    assert list(History().refs()[0].files) == [".claude/projects/-home-dev-shop/moved.jsonl"]
+
+
+def test_a_file_without_messages_is_no_session_and_no_warning(home):
+    write_session(home, "empty")
+    write_session(home, "titled", {"type": "summary", "summary": "Elsewhere"})
+
+    assert read(home) == []
+
+
+def test_the_session_starts_at_its_first_real_row_and_folder(home):
+    stale = user("Caveat", isMeta=True, timestamp=at(-9000))
+    write_session(home, "s1", stale, user("Go"), {**assistant("c1"), "cwd": "/tmp"})
+
+    [session] = sessions(home)
+
+    assert (session["created_at"], session["updated_at"]) == (at(1), at(2))
+    assert session["metadata"]["working_dir"] == "/home/dev/shop"
+
+
+def test_subagent_logs_without_a_parent_form_a_session(home):
+    rows = [{**row, "sessionId": "gone", "cwd": "/x"} for row in (user("Brief"), assistant("c1"))]
+    write_jsonl(project_folder(home) / "agent-a1.jsonl", *stamped(rows, "a1"))
+
+    [(session, turns)] = read(home)
+
+    assert (session.id, session.working_dir, session.entries, turns) == ("gone", "/x", [], [])
+    assert ([each.id for each in session.subagents], session.usage().api_calls) == (["a1"], 1)
+
+
+def test_two_homes_complete_each_other(home, tmp_path):
+    write_session(tmp_path, "s1", user("Go"), assistant("c1"))
+    write_session(tmp_path, "s1", user("Brief"), assistant("c2"), agent="a1")
+    write_session(home, "s1", user("Go"), assistant("c1"), user("More"), assistant("c3"))
+    shutil.copytree(home, tmp_path / "twin")
+
+    [(session, turns)] = read([tmp_path, home, tmp_path / "twin"])
+
+    assert (len(turns), session.usage().api_calls) == (2, 3)

@@ -1,0 +1,36 @@
+"""Real logs of many client versions. The figures come from an independent reading of them."""
+
+from braindump_core import History
+from support import figures, public, run_json, sessions
+
+
+def test_sessions_and_usage():
+    dumped = sessions(public("claude"))
+
+    assert len(dumped) == 131
+    assert sum(not session["messages"] for session in dumped) == 18
+    assert sum(len(session["subagents"]) for session in dumped) == 78
+    assert figures(s["usage"] for s in dumped) == (2712, 149920, 197370703, 7335191, 841480)
+
+
+def test_turns():
+    document = run_json("--exporter", "conversations", "--all", "--home", public("claude"))
+
+    listed = [session for each in document["conversations"] for session in each["sessions"]]
+    turns = [turn for session in listed for turn in session["turns"]]
+    subagents = [subagent for turn in turns for subagent in turn.get("subagents", [])]
+    assert (document["conversation_count"], document["session_count"]) == (109, 111)
+    assert sum(session["is_continuation"] for session in listed) == 3
+    assert (len(turns), sum(turn["interrupted"] for turn in turns)) == (338, 39)
+    assert figures(turns) == (2252, 95809, 185532721, 6209342, 723850)
+    assert (len(subagents), sum(each["file"] is None for each in subagents)) == (67, 35)
+    assert figures(subagents) == (323, 11102, 7057074, 856160, 96113)
+    lists = ("mid_turn_messages", "errors", "rejected_tools", "api_errors")
+    assert [sum(len(turn.get(name, [])) for turn in turns) for name in lists] == [12, 116, 41, 116]
+
+
+def test_no_session_depends_on_the_order_of_reading():
+    forwards = History(agents="claude", homes=public("claude")).sessions()
+    backwards = History(agents="claude", homes=public("claude")).sessions(newest_first=True)
+
+    assert list(forwards) == list(backwards)[::-1]

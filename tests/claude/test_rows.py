@@ -1,0 +1,195 @@
+import pytest
+
+from braindump_core import Call, Media, Message, Skill, Tokens, ToolResult, Unknown
+from claude_logs import (
+    assistant,
+    at,
+    interrupt,
+    read,
+    tool_result,
+    tool_use,
+    turns_of,
+    user,
+    write_session,
+)
+
+
+def text(value):
+    return {"type": "text", "text": value}
+
+
+def queue(operation, content=None):
+    return {"type": "queue-operation", "operation": operation, "content": content, "uuid": None}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        user("Base directory for this skill", isMeta=True),
+        user("This session is being continued", isCompactSummary=True),
+        user("Finished", origin={"kind": "task-notification"}),
+        user("<task-notification><task-id>t</task-id></task-notification>"),
+        user("<local-command-stdout>ok</local-command-stdout>"),
+        user("<bash-input>ls</bash-input>"),
+        user([text("<ide_opened_file>cart.py</ide_opened_file>")]),
+        user([text("<system-reminder>Be brief</system-reminder>")]),
+    ],
+)
+def test_what_no_one_asked_the_model_opens_no_turn(home, row):
+    turns = turns_of(home, user("Go"), row, assistant("c1"))
+
+    assert [(turn.user_text, turn.api_calls) for turn in turns] == [("Go", 1)]
+
+
+@pytest.mark.parametrize(
+    ("row", "typed"),
+    [
+        (user("<div> is misplaced"), "<div> is misplaced"),
+        (user("Why [Request interrupted by user]?"), "Why [Request interrupted by user]?"),
+        (user("<bash-input>ls", promptSource="sdk"), "<bash-input>ls"),
+        (user([text("<ide_selection>x</ide_selection>"), text("Why?"), text("Say")]), "Why?\nSay"),
+        (user([{"type": "image", "source": {"media_type": "image/png", "data": "AA"}}]), ""),
+    ],
+)
+def test_a_prompt_is_what_the_person_typed(home, row, typed):
+    [turn] = turns_of(home, row, assistant("c1"))
+
+    assert (turn.user_text, turn.interrupted) == (typed, False)
+
+
+def test_a_local_command_opens_a_turn_only_if_the_model_answers_it(home):
+    turns = turns_of(
+        home,
+        user("<command-name>/model</command-name><command-args>opus</command-args>"),
+        user("<command-name>/goal</command-name><command-args>pass CI</command-args>"),
+        user("<local-command-stdout>Goal set</local-command-stdout>"),
+        assistant("c1"),
+    )
+
+    assert [(turn.user_text, turn.skills) for turn in turns] == [("/goal pass CI", [])]
+
+
+def test_skills_come_from_the_person_and_from_the_model(home):
+    [turn] = turns_of(
+        home,
+        user("<command-message>ship</command-message>\n<command-name>ship</command-name>"),
+        assistant(
+            "c1", [tool_use("t1", "Skill", skill="lint"), tool_use("t2", "Skill", skill="lint")]
+        ),
+    )
+
+    assert turn.user_text == "/ship"
+    assert (turn.skills, turn.tools) == ([Skill("ship", "cli"), Skill("lint", "model")], {})
+
+
+def test_a_mid_turn_message_counts_once_in_any_of_its_forms(home):
+    attachment = {"type": "queued_command", "commandMode": "prompt", "prompt": "third"}
+    beside_result = tool_result("t1")
+    beside_result["message"]["content"].append(text("first"))
+
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        assistant("c1", [tool_use("t1")]),
+        beside_result,
+        *(queue("enqueue", "taken back"), queue("popAll")),
+        *(queue("enqueue", "second"), queue("remove")),
+        *(queue("enqueue", "/model"), queue("remove")),
+        *(queue("enqueue", "third"), queue("remove", "third")),
+        {"type": "attachment", "attachment": attachment},
+    )
+
+    assert turn.mid_turn_messages == ["first", "second", "third"]
+
+
+def test_only_real_failures_are_errors(home):
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        assistant("c1", [tool_use(f"t{n}", name) for n, name in enumerate("ABCDE")]),
+        tool_result("t0", f"<tool_use_error>{'x' * 400}</tool_use_error>", True),
+        tool_result("t1", "The user doesn't want to proceed", True),
+        tool_result("t2", "No", True, toolDenialKind="permission-rule"),
+        tool_result("t3", "No", True, toolDenialKind="user", toolCallEnded="stopped_during_run"),
+        tool_result("t4", "Exit code 1 is mentioned here"),
+    )
+
+    assert (turn.errors, turn.rejected_tools, turn.interrupted) == (["x" * 300], ["B", "C"], False)
+
+
+def test_failed_requests_are_no_calls(home):
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        {"type": "system", "subtype": "api_error", "error": {"status": 529}},
+        {"type": "system", "subtype": "api_error", "error": {}},
+        assistant("x", "Overloaded", (0, 0, 0, 0), "<synthetic>", isApiErrorMessage=True),
+    )
+
+    assert turn.api_errors == ["529", "API error", "Overloaded"]
+    assert (turn.api_calls, turn.model, turn.duration_seconds) == (0, None, None)
+
+
+def test_an_interrupt_before_any_answer_borrows_the_nearest_prompt_size(home):
+    turns = turns_of(
+        home,
+        user("One"),
+        assistant("c1", tokens=(1, 100, 10, 5)),
+        user("Two", timestamp=at(60)),
+        {**interrupt(), "timestamp": at(62)},
+        user("Three", timestamp=at(65)),
+        assistant("c2", tokens=(2, 200, 20, 5), timestamp=at(70)),
+        {**interrupt(), "timestamp": at(71)},
+    )
+
+    assert [
+        (t.post_interrupt_text, t.estimated_input_tokens, t.duration_seconds) for t in turns
+    ] == [
+        (None, None, 1),
+        ("Three", 222, 2),
+        ("", None, 6),
+    ]
+
+
+def test_a_call_keeps_what_changes_its_price(home):
+    priced = {"cache_creation": {"ephemeral_1h_input_tokens": 30}, "speed": "fast"}
+    [turn] = turns_of(home, user("Go"), assistant("c1", tokens=(1, 2, 40, 3), usage=priced))
+
+    [call] = [entry for entry in turn.entries if isinstance(entry, Call)]
+    assert (call.tokens, call.cache_write_1h, call.fast) == (Tokens(1, 2, 40, 3), 30, True)
+
+
+def test_media_in_results_and_unknown_blocks_are_kept(home):
+    image = {"type": "image", "source": {"media_type": "image/png", "data": "AA"}}
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        assistant("c1", [{"type": "hologram", "depth": 3}]),
+        tool_result("t1", [text("Shot"), image]),
+    )
+
+    assert [entry.content for entry in turn.entries if isinstance(entry, Message)][1:] == [
+        [Unknown("hologram", {"depth": 3})],
+        [ToolResult("t1", "Shot"), Media("image", "image/png", "AA")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "title"),
+    [
+        ([{"type": "summary", "summary": "Another's", "leafUuid": "elsewhere"}], None),
+        ([{"type": "summary", "summary": "Own", "leafUuid": "s1-0"}], "Own"),
+        ([{"type": "ai-title", "aiTitle": "Old"}, {"type": "ai-title", "aiTitle": "New"}], "New"),
+        (
+            [
+                {"type": "custom-title", "customTitle": "Mine"},
+                {"type": "ai-title", "aiTitle": "AI"},
+            ],
+            "Mine",
+        ),
+    ],
+)
+def test_the_title_is_the_best_one_logged(home, rows, title):
+    write_session(home, "s1", user("Go"), *rows)
+
+    assert read(home)[0][0].title == title

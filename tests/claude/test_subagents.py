@@ -1,0 +1,81 @@
+from claude_logs import assistant, read, tool_result, tool_use, turns_of, user, write_session
+
+
+def launch(call, use_id, description="Look", **arguments):
+    return assistant(call, [tool_use(use_id, "Agent", description=description, **arguments)])
+
+
+def done(use_id, agent, status="completed"):
+    return tool_result(use_id, toolUseResult={"agentId": agent, "status": status})
+
+
+def runs(turn):
+    return [(run.subagent.id, run.subagent.parent_id, run.api_calls) for run in turn.subagents]
+
+
+def test_nested_subagents_are_listed_flat_under_the_turn(home):
+    write_session(home, "s1", user("Brief"), launch("c2", "t2"), done("t2", "a"), agent="b")
+    write_session(home, "s1", user("Brief"), assistant("c3"), assistant("c4"), agent="a")
+
+    [turn] = turns_of(home, user("Go"), launch("c1", "t1"), done("t1", "b"))
+
+    assert (turn.api_calls, runs(turn)) == (1, [("b", None, 1), ("a", "b", 2)])
+
+
+def test_interleaved_threads_are_told_apart_and_matched_by_their_briefs(home):
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        launch("c1", "t1", prompt="Left"),
+        launch("c1", "t2", prompt="Right"),
+        user("Right", isSidechain=True, uuid="r"),
+        user("Left", isSidechain=True, uuid="l"),
+        assistant("c2", isSidechain=True, parentUuid="r", uuid="r2"),
+        assistant("c3", isSidechain=True, parentUuid="l"),
+        assistant("c4", isSidechain=True, parentUuid="r2"),
+    )
+
+    assert (turn.api_calls, runs(turn)) == (1, [("l", None, 1), ("r", None, 2)])
+
+
+def test_a_meta_file_links_an_agent_that_never_returned(home):
+    log = write_session(home, "s1", user("Brief"), assistant("c2"), agent="a")
+    log.with_suffix(".meta.json").write_text('{"toolUseId": "t1"}')
+
+    [turn] = turns_of(home, user("Go"), launch("c1", "t1"))
+
+    assert runs(turn) == [("a", None, 1)]
+
+
+def test_a_missing_log_is_unknown_and_a_failed_launch_is_nothing(home):
+    [turn] = turns_of(
+        home,
+        *(user("Go"), launch("c1", "t1"), launch("c1", "t2")),
+        *(done("t1", "lost"), tool_result("t2", "No such agent type", True)),
+    )
+
+    assert [(r.subagent.id, r.subagent.file, r.tokens_unknown) for r in turn.subagents] == [
+        ("lost", None, True)
+    ]
+
+
+def test_a_background_agent_ends_at_its_notification_and_a_resume_adds_nothing(home):
+    write_session(home, "s1", user("Brief"), assistant("c9"), agent="a")
+
+    turns = turns_of(
+        home,
+        *(user("One"), launch("c1", "t1"), done("t1", "a", "async_launched")),
+        *(user("Two"), user("<task-notification><task-id>a</task-id></task-notification>")),
+        *(user("Three"), launch("c2", "t2", resume="a"), done("t2", "a")),
+    )
+
+    assert [[run.completed_in_turn for run in turn.subagents] for turn in turns] == [[1], [], []]
+
+
+def test_an_agent_that_nothing_launched_counts_in_usage_only(home):
+    write_session(home, "s1", user("Warmup"), assistant("c2"), agent="a")
+    write_session(home, "s1", user("Go"), assistant("c1"))
+
+    [(session, [turn])] = read(home)
+
+    assert (session.usage().api_calls, turn.api_calls, turn.subagents) == (2, 1, [])

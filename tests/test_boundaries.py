@@ -1,0 +1,43 @@
+"""The bundled plugins have no privilege, and the core has no favourites."""
+
+import ast
+import re
+
+import pytest
+
+import braindump_core
+from support import ROOT
+
+PACKAGES = [*ROOT.glob("plugins/*/src"), ROOT / "docs/examples"]
+
+
+def nodes(folder):
+    return [
+        node for file in folder.rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))
+    ]
+
+
+@pytest.mark.parametrize("folder", PACKAGES, ids=lambda folder: folder.parent.name)
+def test_a_plugin_uses_only_the_public_api(folder):
+    allowed = {f"braindump_core.{name}" for name in braindump_core.__all__}
+    allowed |= {"braindump_core", "braindump_core.testing.SourceConformance"}
+    used, private = set(), set()
+    for node in nodes(folder):
+        if isinstance(node, ast.Import):
+            used |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            used |= {f"{node.module}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr):
+            private |= {node.attr} if ast.unparse(node.value) not in ("self", "cls") else set()
+
+    assert {name for name in used if name.startswith("braindump")} <= allowed
+    core = nodes(ROOT / "braindump_core")
+    assert not private & {node.attr for node in core if isinstance(node, ast.Attribute)}
+
+
+def test_the_core_names_no_agent():
+    agents = re.compile("claude|anthropic|goose|codex|openai|gemini|opencode", re.IGNORECASE)
+    files = list((ROOT / "braindump_core").rglob("*.py"))
+
+    assert files
+    assert [file.name for file in files if agents.search(file.read_text("utf-8"))] == []

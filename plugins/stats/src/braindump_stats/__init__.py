@@ -1,0 +1,87 @@
+"""Add up sessions, turns, calls, tokens and cost, by day, project, model and more.
+
+Cost is at API list prices, whatever plan you pay for. --since and --until apply to each call's and
+turn's own time, so a long session is split between its days.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from braindump_core import History, Option, Output, hookimpl
+
+from ._data import write_csv, write_report
+from ._dimensions import Dimension
+from ._price_file import read_price_file
+from ._prices import Prices
+from ._table import write_tool_table, write_usage_table
+from ._tools import count_tools
+from ._usage import add_up
+
+BY_HELP = (
+    "day (the default), week, month, project, agent, model or session; repeatable. "
+    "Or tool alone, for calls, failures and refusals."
+)
+
+
+class Options(Struct):
+    by: Annotated[list[Dimension], Option(BY_HELP, "DIM")] = []
+    json: Annotated[bool, Option("Write JSON: {rows, total}.")] = False
+    csv: Annotated[bool, Option("Write the rows as CSV.")] = False
+    prices: Annotated[
+        Path | None,
+        Option("TOML that adds or overrides prices: a [model] with input and output.", "FILE"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self.by = list(dict.fromkeys(self.by)) or ["day"]
+        if self.json and self.csv:
+            raise ValueError("give only one of --json and --csv.")
+        if "tool" in self.by and len(self.by) > 1:
+            raise ValueError("--by tool cannot be combined with another --by.")
+
+
+@hookimpl
+def declare_options() -> type[Options]:
+    return Options
+
+
+@hookimpl
+def run_command(history: History, output: Output, options: Options) -> None:
+    prices = Prices(read_price_file(options.prices) if options.prices else {})
+    if options.by == ["tool"]:
+        _report_tools(history, output, options)
+    else:
+        _report_usage(history, output, options, prices)
+
+
+def _report_tools(history: History, output: Output, options: Options) -> None:
+    tools, total = count_tools(history)
+    rows = [{"tool": name, **asdict(figures)} for name, figures in tools.items()]
+    if options.json:
+        write_report(output, rows, total)
+    elif options.csv:
+        write_csv(output, ["tool", *total.__struct_fields__], [row.values() for row in rows])
+    else:
+        write_tool_table(output, tools, total)
+    if not rows and history.refs(any_start=True):
+        output.hint("the selected sessions and times hold no tool call.")
+
+
+def _report_usage(history: History, output: Output, options: Options, prices: Prices) -> None:
+    report = add_up(history, options.by, prices)
+    if options.json:
+        write_report(output, [row.as_json() for row in report.rows], report.total.as_json())
+    elif options.csv:
+        write_csv(output, report.columns(), [row.cells() for row in report.rows])
+    else:
+        write_usage_table(output, report, history.selection.timezone, options.prices)
+
+    if not report.rows and history.refs(any_start=True):
+        output.hint("the selected sessions hold nothing between --since and --until.")
+    if (options.json or options.csv) and report.total.unpriced_models:
+        output.hint(report.total.unpriced_note())
+    if report.rows and prices.unused:
+        output.hint(f"{options.prices}: no selected call used {', '.join(prices.unused)}.")

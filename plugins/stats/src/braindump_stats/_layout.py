@@ -1,0 +1,137 @@
+"""Lay out a table with bars in the width at hand.
+
+Nothing here is markup, and no figure or label is cut: a label that does not fit beside its figures
+goes above them. rich's own tables take seconds for a few thousand rows.
+"""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from msgspec import Struct
+from rich.cells import cell_len, set_cell_size
+
+from braindump_core import Output
+
+BOLD, DIM, CYAN = "1", "2", "36"
+SHORTEST_BAR, LONGEST_BAR = 6, 30
+EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+class Column(Struct):
+    """A column of figures."""
+
+    heading: str  # Two words take two lines.
+    keep: int  # Where the figures do not all fit, the columns with the lowest go first.
+
+
+class Line(Struct):
+    labels: list[str]
+    figures: list[str]
+    size: float = 0  # Of its bar.
+    remark: str = ""  # A line below the labels, cut to the width.
+
+
+class Table(Struct):
+    label_headings: list[str]
+    columns: list[Column]
+    lines: list[Line]
+    total: Line
+    notes: list[str]
+
+
+def write_table(output: Output, table: Table) -> None:
+    output.write("".join(f"{line.rstrip()}\n" for line in _Layout(table, output).render()))
+
+
+class _Layout:
+    def __init__(self, table: Table, output: Output) -> None:
+        self.table = table
+        self.width = max(output.width, 20)
+        self.colour = output.is_terminal and not os.environ.get("NO_COLOR")
+        words = [["", *column.heading.split()][-2:] for column in table.columns]
+        self.headings = [Line([], list(line)) for line in zip(*words, strict=True) if any(line)]
+        every = [Line(table.label_headings, []), *self.headings, *table.lines, table.total]
+        self.label_widths = _widths([line.labels for line in every])
+        self.figure_widths = dict(enumerate(_widths([line.figures for line in every])))
+        self.largest = max((line.size for line in table.lines), default=0)
+        self._fit()
+        self.headings[-1 if self.lead else 0].labels = table.label_headings
+
+    def _fit(self) -> None:
+        """Give up, in turn: wide gaps, labels beside their figures, and the lesser columns."""
+        labels = sum(self.label_widths) + 2 * (len(self.label_widths) - 1)
+        for self.lead, self.gap in ((labels, 2), (labels, 1), (0, 2), (0, 1)):
+            if self._room() >= SHORTEST_BAR:
+                break
+        for number in sorted(self.figure_widths, key=lambda n: self.table.columns[n].keep)[:-1]:
+            if self._room() < SHORTEST_BAR:
+                del self.figure_widths[number]
+        self.bar_width = min(self._room(), LONGEST_BAR)
+
+    def _room(self) -> int:
+        figures = sum(width + self.gap for width in self.figure_widths.values())
+        return self.width - figures - (self.lead + 1 if self.lead else 0)
+
+    def render(self) -> list[str]:
+        rule = self._paint("─" * (self.width - self._room() + self.bar_width), DIM)
+        lines = [text for line in self.headings for text in self._line(line, BOLD)]
+        lines.append(rule)
+        lines += [text for line in self.table.lines for text in self._line(line)]
+        lines += [rule, *self._line(self.table.total, BOLD)]
+        notes = self.table.notes
+        if len(self.figure_widths) < len(self.table.columns):
+            notes = [*notes, "Some columns need a wider terminal, or --csv."]
+        for note in notes:
+            wrapped = textwrap.wrap(
+                note, self.width, subsequent_indent="  ", break_on_hyphens=False
+            )
+            lines += [self._paint(text, DIM) for text in wrapped]
+        return lines
+
+    def _line(self, line: Line, style: str = "") -> list[str]:
+        figures = "".join(
+            line.figures[n].rjust(w + self.gap) for n, w in self.figure_widths.items()
+        )
+        bar = self._bar(line.size)
+        remarks = [self._paint(_cut(f"  {line.remark}", self.width), DIM)] if line.remark else []
+        if self.lead:
+            labels = "  ".join(map(set_cell_size, line.labels, self.label_widths))
+            text = self._paint(set_cell_size(labels, self.lead) + figures, style)
+            return [f"{text} {self._paint(bar, CYAN)}", *remarks]
+        # Stacked: the labels get lines of their own, and the bar takes their place.
+        label = "  ".join(line.labels)
+        if style and cell_len(label) <= self.bar_width:
+            return [self._paint(set_cell_size(label, self.bar_width) + figures, style)]
+        above = [self._paint(text, style) for text in _flow(line.labels, self.width)]
+        padding = " " * (self.bar_width - len(bar))
+        return [*above, *remarks, self._paint(bar, CYAN) + padding + self._paint(figures, style)]
+
+    def _bar(self, size: float) -> str:
+        if not size:
+            return ""
+        whole, part = divmod(max(round(size / self.largest * self.bar_width * 8), 1), 8)
+        return "█" * whole + EIGHTHS[part].strip()
+
+    def _paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(cell_len, cells)) for cells in zip_longest(*rows, fillvalue="")]
+
+
+def _flow(labels: list[str], width: int) -> list[str]:
+    """Put labels side by side while they fit."""
+    lines = labels[:1]
+    for label in labels[1:]:
+        if cell_len(joined := f"{lines[-1]}  {label}") <= width:
+            lines[-1] = joined
+        else:
+            lines.append(f"  {label}")
+    return lines
+
+
+def _cut(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"

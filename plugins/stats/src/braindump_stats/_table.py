@@ -1,0 +1,137 @@
+"""What the tables for people say."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from pathlib import Path
+
+from braindump_core import Output, one_line
+
+from ._layout import Column, Line, Table, write_table
+from ._tally import Tally
+from ._tools import ToolFigures
+from ._usage import Report, Row, local_time
+
+LABEL_LENGTH = 300
+USAGE_COLUMNS = [
+    Column("Sess.", keep=2),
+    Column("Turns", keep=7),
+    Column("Intr.", keep=1),
+    Column("Calls", keep=3),
+    Column("Input", keep=6),
+    Column("Cache read", keep=5),
+    Column("Cache write", keep=4),
+    Column("Output", keep=8),
+    Column("Cost", keep=9),
+]
+TOOL_COLUMNS = [Column("Calls", keep=3), Column("Failures", keep=2), Column("Refusals", keep=1)]
+
+
+def write_usage_table(
+    output: Output, report: Report, zone: tzinfo | None, price_file: Path | None
+) -> None:
+    total = report.total
+    # Bars of cost would mislead where most calls have none.
+    by_cost = total.cost > 0 and total.priced_calls > total.unpriced_calls
+    names = [*report.by, *(["start"] if "session" in report.by else [])]
+    lines = [
+        Line(
+            [_label(row, name, zone) for name in names],
+            _figures(row.tally),
+            row.tally.cost if by_cost else row.tally.all_tokens,
+            _about_session(row),
+        )
+        for row in report.rows
+    ]
+    source = f" and those in {one_line(str(price_file))}" if price_file else ""
+    notes = [
+        f"Cost is in US dollars at API list prices{source}. "
+        f"Bars show {'cost' if by_cost else 'tokens'}.",
+        *_caveats(report),
+    ]
+    headings = [name.capitalize() for name in names]
+    write_table(
+        output, Table(headings, USAGE_COLUMNS, lines, Line(["Total"], _figures(total)), notes)
+    )
+
+
+def write_tool_table(output: Output, tools: dict[str, ToolFigures], total: ToolFigures) -> None:
+    lines = [
+        Line([one_line(name, LABEL_LENGTH)], _tool_figures(tool), tool.calls, _commonest(tool))
+        for name, tool in tools.items()
+    ]
+    notes = ["Bars show calls. Below a tool is its commonest error."]
+    write_table(
+        output, Table(["Tool"], TOOL_COLUMNS, lines, Line(["Total"], _tool_figures(total)), notes)
+    )
+
+
+def _label(row: Row, name: str, zone: tzinfo | None) -> str:
+    value = row.labels[name]
+    if name == "start" and (value := local_time(value, zone)):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return one_line(value or "unknown", LABEL_LENGTH)
+
+
+def _about_session(row: Row) -> str:
+    if "session" not in row.labels:
+        return ""
+    facts = (row.labels[name] for name in ("agent", "project", "title"))
+    return "  ".join(one_line(fact, LABEL_LENGTH) for fact in facts if fact)
+
+
+def _figures(tally: Tally) -> list[str]:
+    calls_known = tally.api_calls is not None and (tally.calls or not tally.tokens_unknown)
+    return [
+        f"{tally.sessions:,}",
+        f"{tally.turns:,}",
+        f"{tally.interrupted_turns:,}",
+        f"{tally.calls:,}" if calls_known else "?",
+        *(_count(count, complete) for count, complete in tally.counts()),
+        _cost(tally),
+    ]
+
+
+def _count(count: int, complete: bool) -> str:
+    if complete:
+        return _rounded(count)
+    return f"≥{_rounded(count)}" if count else "?"
+
+
+def _rounded(count: int) -> str:
+    """Three digits at most: 999, 1.2K, 12K, 123K, 1.2M."""
+    for power, unit in enumerate(("", "K", "M", "B", "T")):
+        if (scaled := count / 1000**power) < 999.5:
+            return f"{scaled:.{1 if unit and scaled < 9.95 else 0}f}{unit}"
+    return f"{count:.0e}"
+
+
+def _cost(tally: Tally) -> str:
+    if tally.cost_usd is None:
+        return "?"
+    mark = "~" if tally.cache_unknown else "≥" if tally.cost_is_partial else ""
+    decimals = 4 if 0 < tally.cost < 0.005 else 2  # So that it does not read as free.
+    return f"{mark}${max(tally.cost, 0.0001) if tally.cost else 0:,.{decimals}f}"
+
+
+def _caveats(report: Report) -> Iterator[str]:
+    total = report.total
+    if total.interrupted_turns:
+        yield "Intr. counts the turns that you interrupted."
+    if total.unpriced_models:
+        yield one_line(total.unpriced_note())
+    if any(row.tally.tokens_unknown for row in report.rows):
+        yield "The logs lack the tokens of some answers: ? is unknown, and ≥ is at least."
+    if total.api_calls is None:
+        yield "Some sessions kept only totals, dated at their end, so their calls are unknown (?)."
+    if total.cache_unknown:
+        yield "Some cached tokens were logged as input, and are priced as such: ~ may be too high."
+
+
+def _tool_figures(tool: ToolFigures) -> list[str]:
+    return [f"{count:,}" for count in (tool.calls, tool.failures, tool.refusals)]
+
+
+def _commonest(tool: ToolFigures) -> str:
+    if tool.commonest_error is None:
+        return ""
+    return f"{tool.commonest_error_count:,}x {one_line(tool.commonest_error) or '(no message)'}"

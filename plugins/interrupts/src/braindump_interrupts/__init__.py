@@ -1,0 +1,34 @@
+"""List the turns that you interrupted, newest first.
+
+Each has the prompt, the tool that was running, what the turn had used, and what you said next.
+--since and --until apply to each turn's own time.
+"""
+
+from typing import Annotated
+
+import msgspec
+
+from braindump_core import History, Option, Output, hookimpl, write_json
+
+from ._find import find_interrupts
+from ._listing import write_listing
+
+
+class Options(msgspec.Struct):
+    json: Annotated[bool, Option("Write a JSON array, with every text whole.")] = False
+
+
+@hookimpl
+def declare_options() -> type[Options]:
+    return Options
+
+
+@hookimpl
+def run_command(history: History, output: Output, options: Options) -> None:
+    interrupts = find_interrupts(history)
+    if options.json:
+        write_json(output, [], map(msgspec.json.encode, interrupts))
+    else:
+        write_listing(output, interrupts, history.selection.timezone)
+    if not interrupts and history.refs(any_start=True):
+        output.hint("the selected sessions and times hold no interrupted turn.")

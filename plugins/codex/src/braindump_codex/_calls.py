@@ -1,0 +1,49 @@
+"""Count each API call once, though the client repeats its counters at every step."""
+
+from collections.abc import Hashable
+
+from braindump_core import Tokens
+
+from ._records import Counts, Header, Line, MessageItem, ModelItem, TokenCount, UsageRecord
+
+
+def find_calls(lines: list[Line], header: Header) -> dict[int, UsageRecord]:
+    """The calls of one file, by the position of the line that first reports each."""
+    calls: dict[int, UsageRecord] = {}
+    recorded: set[UsageRecord] = set()
+    total = None
+    repeats_base = header.history_base is not None
+    for position, line in enumerate(lines):
+        payload = line.payload
+        if type(payload) is UsageRecord:
+            is_identified = payload.response_id or payload.thread_token_usage
+            if not (is_identified and payload in recorded):
+                recorded.add(payload)
+                calls[position] = payload
+        elif recorded:  # A client that writes usage records repeats each as a `token_count`.
+            continue
+        elif type(payload) is TokenCount and payload.info:
+            before, total = total, payload.info.total_token_usage
+            last = payload.info.last_token_usage
+            is_repeat = repeats_base or (total is not None and total == before)
+            if last and (last.input_tokens or last.output_tokens) and not is_repeat:
+                calls[position] = UsageRecord(last, total)
+        elif repeats_base:
+            repeats_base = not _is_model_output(payload)
+    return calls
+
+
+def call_key(call: UsageRecord) -> Hashable:
+    """What makes a call the same in two files."""
+    return call.response_id or (call.usage, call.thread_token_usage)
+
+
+def to_tokens(counts: Counts) -> Tokens:
+    read, written = counts.cached_input_tokens or 0, counts.cache_write_input_tokens or 0
+    return Tokens(max(counts.input_tokens - read - written, 0), read, written, counts.output_tokens)
+
+
+def _is_model_output(payload: object) -> bool:
+    if isinstance(payload, MessageItem):
+        return payload.role == "assistant"
+    return isinstance(payload, ModelItem)

@@ -1,0 +1,87 @@
+"""Tell how much of a fork's file is a copy of history that another thread accounts for."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from braindump_core import Problems
+
+from ._calls import call_key, find_calls
+from ._catalog import Catalog, ThreadLog
+from ._prompts import prompt_in
+from ._records import Header, Line, MessageItem, TaskStarted, TurnContext, UsageRecord
+from ._rollouts import read_lines
+
+_UUID_V7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-")
+_GROUPS_KEPT = 8  # Relatives start at about the same time, so they are parsed in a run.
+
+
+def count_inherited(
+    header: Header, lines: list[Line], calls: dict[int, UsageRecord], catalog: Catalog
+) -> int:
+    """The number of lines, from the first on, that are inherited. A copy has new timestamps."""
+    if not header.copied_from:
+        return 0
+    end = _end_by_turn_ids(header.id, lines)
+    if end is not None and header.copied_from in catalog.threads:
+        return end
+
+    # Either only the calls show where the copy ends, or some of them may have no other owner.
+    candidates = [at for at in calls if end is None or at < end]
+    owners = _owners(header.id, header.copied_from, catalog)
+    held = [at for at in candidates if owners.get(call_key(calls[at]), header.id) != header.id]
+    if end is not None and held[-1:] == candidates[-1:]:
+        return end
+    if not held:
+        return 0
+    after = held[-1] + 1
+    own_call = next((at for at in candidates if at >= after), None)
+    prompt = _next_prompt(lines, after)
+    return after if own_call is not None and own_call < prompt else prompt
+
+
+def _end_by_turn_ids(thread_id: str, lines: list[Line]) -> int | None:
+    """A UUIDv7 begins with its time, and a thread's own turns are no older than itself."""
+    born = _UUID_V7.match(thread_id)
+    if not born:
+        return None
+    begun = None
+    for position, line in enumerate(lines):
+        if isinstance(line.payload, TaskStarted | TurnContext) and line.payload.turn_id:
+            begun = _UUID_V7.match(line.payload.turn_id)
+            if begun and begun[1] >= born[1]:
+                return position
+    return len(lines) if begun else None
+
+
+def _next_prompt(lines: list[Line], start: int) -> int:
+    message = None
+    for position in range(start, len(lines)):
+        payload = lines[position].payload
+        if isinstance(payload, MessageItem):
+            if payload.is_typed:
+                return position
+            message = position if payload.role == "user" else None
+        elif prompt_in(payload) is not None:
+            return position if message is None else message
+    return len(lines)
+
+
+def _owners(fork: str, origin: str, catalog: Catalog) -> dict[Hashable, str]:
+    """A copied call is the origin's. If that is gone, it is the oldest relative's that holds it."""
+    if origin in catalog.threads:
+        group, logs = ("origin", origin), [catalog.threads[origin]]
+    else:
+        family = catalog.family_of[fork]
+        group, logs = ("family", family), catalog.families[family]
+    known = catalog.holders
+    if group not in known:
+        if len(known) >= _GROUPS_KEPT:
+            del known[next(iter(known))]
+        known[group] = {key: log.header.id for log in reversed(logs) for key in _call_keys(log)}
+    return known[group]
+
+
+def _call_keys(log: ThreadLog) -> Iterator[Hashable]:
+    for rollout in log.rollouts:
+        lines = read_lines(rollout, Problems())  # Its own session reports any damage.
+        yield from map(call_key, find_calls(lines, rollout.header).values())

@@ -1,0 +1,102 @@
+"""Read a rollout file: its head for discovery, or all of it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import IO, Any, cast
+
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from braindump_core import Problems, read_jsonl
+
+from ._records import LINE, Header, Line, TurnContext
+
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_IDS_IN_NAME = re.compile(rf"({_UUID})(?:_({_UUID}))?\.jsonl")
+_NO_HEADER = "No `session_meta` record could be read"
+
+
+class Rollout(Struct, frozen=True, gc=False):
+    path: Path
+    root: Path  # The Codex home that holds it.
+    part: str  # Empty in a thread's first file. Each rewind starts another, with a later id.
+    header: Header
+    header_lost: bool
+    ancestor: str | None  # The farthest thread that it is known to descend from by forks.
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.suffix == ".zst"
+
+    def text_size(self) -> int:
+        size = 0
+        with suppress(Exception):  # Damage ends the count, and parsing reports it.
+            if not self.is_compressed:
+                return os.path.getsize(self.path)
+            with _open_zstd(self.path) as file:
+                for chunk in iter(lambda: file.read(1 << 16), b""):
+                    size += len(chunk)
+        return size
+
+
+def read_head(path: Path, root: Path, problems: Problems) -> Rollout | None:
+    """None if the file holds no record.
+
+    Damage is reported only then. Otherwise that waits until someone selects the session.
+    """
+    named = _IDS_IN_NAME.search(path.name)
+    named_id, part = named.groups("") if named else ("", "")
+    damage = Problems()
+    lines: Iterator[Line] = _read(path, LINE, damage)
+    start = cwd = None
+    has_records = False
+    for line in lines:
+        has_records, start = True, start or line.timestamp
+        if isinstance(header := line.payload, Header):
+            lost = bool(damage) and named_id not in ("", header.id)
+            if lost:  # This is the header of a fork's origin, which follows the fork's own.
+                header = Header(named_id, None, start, header.cwd, forked_from_id=header.id)
+            header = replace(header, timestamp=header.timestamp or start)
+            return Rollout(path, root, part, header, lost, _ancestor(header, lines))
+        if isinstance(line.payload, TurnContext):
+            cwd = cwd or line.payload.cwd
+    if has_records:
+        header = Header(named_id or path.name.partition(".jsonl")[0], None, start, cwd)
+        return Rollout(path, root, part, header, True, None)
+    if next(_read(path, Raw, problems), None) is not None:
+        problems.warn(path, f"{_NO_HEADER}, as in Codex's earliest format. It was left out.")
+    return None
+
+
+def read_lines(rollout: Rollout, problems: Problems) -> list[Line]:
+    if rollout.header_lost:
+        problems.warn(rollout.path, f"{_NO_HEADER}, so the session's id is from the file's name.")
+    return list(_read(rollout.path, LINE, problems))
+
+
+def _ancestor(header: Header, lines: Iterator[Line]) -> str | None:
+    """A copy opens with the headers of all its ancestors, the nearest first."""
+    ancestor = header.forked_from_id
+    if header.copied_from:
+        for line in takewhile(lambda line: isinstance(line.payload, Header), lines):
+            ancestor = line.payload.forked_from_id or line.payload.id
+    return ancestor
+
+
+def _read(path: Path, record_type: Any, problems: Problems) -> Iterator[Any]:
+    if path.suffix == ".zst":
+        return read_jsonl(path, record_type, problems, opener=_open_zstd)
+    return read_jsonl(path, record_type, problems)
+
+
+def _open_zstd(path: Path) -> IO[bytes]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return cast(IO[bytes], zstd.open(path))

@@ -1,0 +1,37 @@
+"""Put a session together from its threads."""
+
+from braindump_core import Entry, Event, Message, Problems, Session
+
+from ._catalog import SessionLogs
+from ._subagents import link_subagents
+from ._thread import Thread
+
+
+def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Session | None:
+    main = Thread(logs.main, logs.catalog, problems) if logs.main else None
+    sides = [Thread(log, logs.catalog, problems) for log in logs.subagents]
+    threads = [main, *sides] if main else sides
+    if not any(thread.entries for thread in threads):
+        return None
+    header, entries = threads[0].log.header, main.entries if main else []
+    origin = header.forked_from_id if main and header.forked_from_id != session_id else None
+    return Session(
+        entries=entries,
+        subagents=link_subagents(session_id, main, sides),
+        title=logs.title,
+        git_branch=header.git.branch if header.git else None,
+        client_version=header.cli_version,
+        provider=header.model_provider,
+        end=max((thread.end for thread in threads if thread.end), default=None),
+        is_continuation=_opens_compacted(entries),
+        continues=logs.catalog.session_of.get(origin, origin) if origin else None,
+    )
+
+
+def _opens_compacted(entries: list[Entry]) -> bool:
+    for entry in entries:
+        if isinstance(entry, Event) and entry.kind == "compaction":
+            return True
+        if isinstance(entry, Message) and entry.origin != "system":
+            break
+    return False

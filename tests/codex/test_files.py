@@ -1,0 +1,85 @@
+"""Where rollouts are found, and which copy is read."""
+
+from braindump_core import History
+from codex.rollouts import compress, exchange, messages, outputs, prompts, read, uuid, write
+from support import run_json, sessions, write_jsonl
+
+
+def compressed(path):
+    path.with_name(f"{path.name}.zst").write_bytes(compress(path.read_bytes()))
+    path.unlink()
+
+
+def test_codex_home_replaces_the_default_unless_a_home_is_named(home, tmp_path, monkeypatch):
+    write(home, 0, exchange("Default", 1))
+    moved = write(tmp_path, 10, exchange("Moved", 2))
+    monkeypatch.setenv("CODEX_HOME", str((tmp_path / ".codex").rename(tmp_path / "other")))
+
+    found = run_json("dump", "--agent", "codex")["sessions"]
+
+    assert [session["session_id"] for session in found] == [uuid(10)]
+    assert [session["session_id"] for session in sessions(home, "--agent", "codex")] == [uuid(0)]
+    [ref] = History(agents="codex").refs()
+    assert list(ref.files) == [f".codex/sessions/2026/05/04/{moved.name}"]
+
+
+def test_the_larger_of_a_live_and_an_archived_copy_is_read(home):
+    write(home, 0, exchange("A", 1))
+    write(home, 0, exchange("A", 1), exchange("B", 2), folder="archived_sessions")
+
+    assert outputs(read(home)) == [3]
+
+
+def test_in_one_home_the_plain_file_wins_over_the_compressed(home):
+    compressed(write(home, 0, exchange("A", 1), exchange("B", 2)))
+    write(home, 0, exchange("A", 1))
+
+    assert outputs(read(home)) == [1]
+
+
+def test_across_homes_the_longest_text_wins(home, tmp_path):
+    write(home, 0, exchange("A", 1))
+    compressed(write(tmp_path, 0, exchange("A", 1), exchange("B", 2)))
+
+    assert outputs(read(home, tmp_path)) == outputs(read(tmp_path, home)) == [3]
+
+
+def numbered(first, *turns):
+    lines = [line for turn in turns for line in turn]
+    return [{**line, "ordinal": ordinal} for ordinal, line in enumerate(lines, first)]
+
+
+def test_the_files_of_a_rewound_thread_are_one_session(home):
+    base = {"thread_id": uuid(0), "end_ordinal_exclusive": 5}
+    write(home, 0, numbered(1, exchange("A", 1), exchange("B", 2)))
+    write(home, 0, numbered(6, exchange("D", 8)), part=200, history_base=base)
+    archived = {"folder": "archived_sessions", "history_base": base}
+    compressed(write(home, 0, numbered(6, exchange("C", 4)), part=100, **archived))
+
+    [session] = read(home)
+
+    assert (prompts(session), outputs([session])) == (["A", "B", "C", "D"], [15])
+    assert [m.text for m in messages(session) if not m.hidden] == ["A", "Done.", "D", "Done."]
+    assert not session.is_continuation
+    assert len(History(agents="codex", homes=home).refs()[0].files) == 3
+
+
+def test_the_last_line_of_the_index_gives_the_title(home):
+    write(home, 0, exchange("A", 1))
+    write(home, 10, exchange("B", 2))
+    names = [{"id": uuid(0), "thread_name": name} for name in ("Old", "New")]
+    index = write_jsonl(home / ".codex/session_index.jsonl", *names)
+
+    assert [session.title for session in read(home)] == ["New", None]
+    assert (
+        History(agents="codex", homes=home).refs()[0].files[".codex/session_index.jsonl"] == index
+    )
+
+
+def test_files_that_hold_no_session_yet_are_passed_over(home):
+    path = write(home, 0)
+    path.with_name("rollout-empty.jsonl").touch()
+    path.with_name("rollout-half.jsonl").write_text('{"timestamp":"2026-')
+    path.with_name("rollout-packing.jsonl.zst.tmp").write_text("junk")
+
+    assert read(home) == []

@@ -72,9 +72,7 @@ def _first_record(path: Path, problems: Problems) -> Record | None:
         return header
     damage = Problems()
     for record in read_records(path, damage):
-        if record.session_id or record.id:
-            return record
-        if record.messages or (record.new_header and record.new_header.messages):
+        if record.session_id or record.id or (record.new_header or record).messages:
             return record
     for problem in damage:
         problems.warn(problem.where, problem.message)
@@ -101,6 +99,7 @@ def _by_session(logs: list[_Log]) -> dict[str, list[_Log]]:
         while id_ in parents and id_ not in climbed:
             climbed.add(id_)
             id_ = parents[id_]
+        parents.update(dict.fromkeys(climbed, id_))  # No chain is climbed twice.
         sessions[id_].append(log)
     return sessions
 

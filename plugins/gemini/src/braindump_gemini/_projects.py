@@ -38,7 +38,7 @@ class Projects:
         """The folder's path in an archive, where another home's `shop` may be another project."""
         name, working_dir = folder.name, self.working_dir(folder)
         if len(self._namesakes[name]) > 1 and working_dir:
-            name += f"-{_hash(working_dir)[:8]}"
+            name = _hash(working_dir)  # As old clients named it.
         return f".gemini/tmp/{name}"
 
     def side_files(self, folder: Path) -> dict[str, Path]:

@@ -1,0 +1,170 @@
+"""Which files make a session, and where it was worked on."""
+
+import json
+import pickle
+import shutil
+from hashlib import sha256
+
+import pytest
+
+from braindump_core import History
+from gemini.logs import (
+    SESSION,
+    TOUCH,
+    answer,
+    chats,
+    header,
+    message,
+    messages,
+    only,
+    prompts,
+    read,
+    user,
+    write_lines,
+    write_subagent,
+    write_whole,
+)
+from support import run_json, write_jsonl
+
+FIRST = [user("u1", "One."), answer("a1", output=1)]
+SECOND = [user("u2", "Two.", second=61), answer("a2", output=20, second=62)]
+NOTE = message("import-1", "info", "Imported session.", second=60)
+
+
+def register(home, projects):
+    (home / ".gemini/projects.json").write_text(json.dumps({"projects": projects}))
+
+
+def mark(home, text):
+    (chats(home).parent / ".project_root").write_bytes(text.encode())
+
+
+def copy_listed_files(homes, target):
+    for ref in History(agents="gemini", homes=homes).refs():
+        for place, path in ref.files.items():
+            (target / place).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target / place)
+    return target
+
+
+def test_resumed_renamed_and_backed_up_copies_are_one_session(home, tmp_path):
+    write_whole(home, *FIRST, project="0" * 64)
+    write_whole(home, *FIRST, summary="Counting")
+    write_lines(home, {"$set": {"messages": FIRST}}, *SECOND)
+    write_lines(tmp_path, *FIRST)
+
+    session, turns = only(home, tmp_path)
+
+    assert (prompts(turns), session.usage().tokens.output) == (["One.", "Two."], 21)
+    assert (session.title, session.file.endswith(".jsonl")) == ("Counting", True)
+
+
+def test_a_rewind_in_two_copies_hides_nothing_that_came_after_it(home, tmp_path):
+    for each in (home, tmp_path):
+        write_lines(each, *FIRST, {"$rewindTo": "u1"}, *SECOND)
+
+    assert [m.id for m in messages(only(home, tmp_path)[0]) if m.hidden] == ["u1", "a1"]
+
+
+def test_other_files_are_no_sessions(home):
+    log = write_lines(home, *FIRST)
+    for name in ("../logs.json", f"{log.name}.tmp-1", f"{log.name}.unreadable-1", f"._{log.name}"):
+        (log.parent / name).write_text("junk\n")
+    write_lines(home, session="only-a-header")
+
+    assert only(home)[0].id == SESSION
+
+
+def test_the_variable_moves_the_home_unless_one_is_named(home, tmp_path, monkeypatch):
+    write_lines(tmp_path, *FIRST)
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+
+    assert [s["session_id"] for s in run_json("--agent", "gemini")["sessions"]] == [SESSION]
+    assert read(home) == ([], [])
+
+
+def test_the_working_folder_comes_from_the_marker_then_the_name_then_the_hash(home):
+    write_jsonl(
+        chats(home) / "session-1.jsonl", header(projectHash=sha256(b"/hashed").hexdigest()), *FIRST
+    )
+    assert only(home)[0].working_dir is None
+    register(home, {"/hashed": "other"})
+    assert only(home)[0].working_dir == "/hashed"
+    register(home, {"/hashed": "other", "/named": "shop"})
+    assert only(home)[0].working_dir == "/named"
+    mark(home, "\ufeff/marked\r\n")
+    assert only(home)[0].working_dir == "/marked"
+
+
+def test_a_ref_lists_its_logs_and_project_files_and_nothing_else(home):
+    logs = [write_lines(home, *FIRST), write_subagent(home, "helper", *FIRST)]
+    register(home, {"/shop": "shop"})
+    mark(home, "/shop")
+    (home / ".gemini/oauth_creds.json").write_text("{}")
+
+    [ref] = pickle.loads(pickle.dumps(History(agents="gemini", homes=home).refs()))
+
+    paths = [*logs, home / ".gemini/projects.json", chats(home).parent / ".project_root"]
+    assert ref.files == {path.relative_to(home).as_posix(): path for path in paths}
+
+
+@pytest.mark.parametrize("marked", [True, False])
+@pytest.mark.parametrize("names", [("shop", "shop"), ("shop", "store")])
+def test_the_files_of_two_homes_keep_their_working_folders_in_one(tmp_path, marked, names):
+    homes = [tmp_path / "laptop", tmp_path / "desktop"]
+    for home, name in zip(homes, names, strict=True):
+        log = write_lines(home, *FIRST, session=home.name, project=name)
+        register(home, {f"/{home.name}/shop": name})
+        if marked:
+            (log.parents[1] / ".project_root").write_text(f"/{home.name}/shop")
+
+    found, warnings = read(copy_listed_files(homes, tmp_path / "archive"))
+
+    assert [session.working_dir for session, _ in found] == ["/desktop/shop", "/laptop/shop"]
+    assert warnings == []
+
+
+def test_subagents_whose_parent_is_gone_form_a_session_under_its_id(home):
+    write_subagent(home, "helper", *FIRST)
+
+    session, turns = only(home)
+
+    assert (session.id, turns, session.usage().api_calls) == (SESSION, [], 1)
+
+
+def test_a_subagent_logged_beside_its_parent_opens_no_turn(home):
+    write_lines(home, *FIRST)
+    write_jsonl(chats(home) / "session-2.jsonl", header(second=60, kind="subagent"), *SECOND)
+
+    session, turns = only(home)
+
+    assert (prompts(turns), len(session.subagents), session.usage().api_calls) == (["One."], 1, 2)
+
+
+def test_subagents_that_are_each_others_parents_count_once(home):
+    write_subagent(home, "one", *FIRST, parent="two")
+    write_subagent(home, "two", *FIRST, parent="one")
+
+    assert only(home)[0].usage().api_calls == 2
+
+
+def test_an_import_inherits_from_its_origin_even_if_that_is_not_selected(home):
+    write_lines(home, *FIRST)
+    write_lines(home, NOTE, *FIRST, TOUCH, *SECOND, session="imported", second=60)
+
+    [(session, turns)], _ = read(home, session="imported")
+
+    assert [m.id for m in messages(session) if m.inherited] == ["u1", "a1"]
+    assert (prompts(turns), session.usage().tokens.output) == (["Two."], 20)
+    assert session.continues == SESSION
+
+
+def test_without_the_origin_the_first_import_pays(home):
+    write_lines(home, user("u1", "The same id by chance.", second=30), session="stranger")
+    write_lines(home, NOTE, *FIRST, session="first", second=60)
+    write_lines(home, NOTE, *FIRST, session="second", second=90)
+
+    _, (first, turns), (second, _) = read(home)[0]
+
+    assert (prompts(turns), first.is_continuation, first.continues) == (["One."], True, None)
+    assert (first.usage().api_calls, second.usage().api_calls, second.continues) == (1, 0, "first")

@@ -1,0 +1,114 @@
+"""The store since 1.2. Only three of its tables are read: others hold credentials."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+
+from braindump_core import Problems, decode_json, read_sqlite
+
+from ._records import MessageInfo, Revert, SessionInfo, StoredMessage, decode_part
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection, Row
+
+T = TypeVar("T")
+
+_RECORD_LIMIT = 128 << 20
+_SESSION_COLUMNS = "parent_id, directory, title, version, time_created, time_updated, revert"
+_DATA = "CAST(data AS BLOB) AS data"
+
+
+class Database(msgspec.Struct, frozen=True):
+    path: Path
+
+    def sessions(self, problems: Problems) -> list[tuple[SessionInfo, Path]]:
+        def read(tables: _Tables) -> list[SessionInfo]:
+            if tables.has("session_v2") and tables.has_rows("session_v2"):
+                problems.warn(self.path, "holds OpenCode 2 sessions, which are not read.")
+            return list(tables.sessions()) if tables.has("session") or tables.has("part") else []
+
+        return [(info, self.path) for info in self._read(read, problems)]
+
+    def messages(
+        self, session_id: str, problems: Problems, *, with_parts: bool = True
+    ) -> list[StoredMessage]:
+        return self._read(lambda tables: tables.messages(session_id, with_parts), problems)
+
+    def _read(self, read: Callable[[_Tables], list[T]], problems: Problems) -> list[T]:
+        def attempt(connection: Connection) -> tuple[list[T], list[str]]:
+            tables = _Tables(connection)
+            return read(tables), tables.skipped
+
+        # An attempt may be repeated, so only the last one's damage is reported.
+        found, skipped = read_sqlite(self.path, attempt, problems) or ([], [])
+        for cause in skipped:
+            problems.skip(self.path, cause)
+        return found
+
+
+class _Tables:
+    def __init__(self, connection: Connection) -> None:
+        import sqlite3
+
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _RECORD_LIMIT)
+        self._execute = connection.execute
+        self.skipped: list[str] = []
+
+    def has(self, table: str) -> bool:
+        return bool(self._execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone())
+
+    def has_rows(self, table: str) -> bool:
+        return bool(self._execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone())
+
+    def sessions(self) -> Iterator[SessionInfo]:
+        for row in self._rows("session", _SESSION_COLUMNS):
+            info = SessionInfo(row["id"])
+            try:
+                time = {"created": row["time_created"], "updated": row["time_updated"]}
+                fields = {**row, "parentID": row["parent_id"], "time": time, "revert": None}
+                info = msgspec.convert(fields, SessionInfo)
+                info.revert = decode_json(row["revert"] or "null", Revert | None)
+            except ValueError as error:
+                self.skipped.append(f"the details of session {info.id}: {error}")
+            yield info
+
+    def messages(self, session_id: str, with_parts: bool) -> list[StoredMessage]:
+        messages = {}
+        for row in self._rows("message", _DATA, session_id):
+            try:
+                if info := decode_json(row["data"], MessageInfo):
+                    messages[row["id"]] = StoredMessage(row["id"], info)
+            except ValueError as error:
+                self.skipped.append(f"message {row['id']}, with its parts: {error}")
+        for row in self._rows("part", f"message_id, {_DATA}", session_id) if with_parts else []:
+            try:
+                if message := messages.get(row["message_id"]):
+                    message.parts.append(decode_part(row["data"]))
+            except ValueError as error:
+                self.skipped.append(f"part {row['id']}: {error}")
+        return list(messages.values())
+
+    def _rows(self, table: str, columns: str, session_id: str | None = None) -> list[Row]:
+        """A table's rows, or one session's, in the order of their ids."""
+        import sqlite3
+
+        select = f"SELECT IFNULL(CAST(id AS TEXT), '') AS id, {columns} FROM {table}"
+        where, values = ("", []) if session_id is None else ("WHERE session_id = ?", [session_id])
+        try:
+            rows = self._execute(f"{select} {where}", values).fetchall()
+        except (sqlite3.DatabaseError, MemoryError):
+            # A corrupt page or a huge cell ends a query. One by one, it costs only its own rows.
+            rows = []
+            for (rowid,) in self._execute(f"SELECT rowid FROM {table} {where}", values).fetchall():
+                try:
+                    rows += self._execute(f"{select} WHERE rowid = ?", [rowid])
+                except (sqlite3.DataError, MemoryError):
+                    cause = "too large for the limit of 128 MiB a record, or for the memory at hand"
+                    self.skipped.append(f"row {rowid} of {table}: {cause}")
+                except sqlite3.DatabaseError as error:
+                    self.skipped.append(f"row {rowid} of {table}: {error}")
+        return sorted(rows, key=lambda row: row["id"])

@@ -1,0 +1,52 @@
+"""The store before 1.2: a JSON file for each session, message and part."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from braindump_core import Problems, find_files, read_json
+
+from ._records import KnownPart, MessageInfo, Part, SessionInfo, StoredMessage, unknown_part
+
+
+class Tree(Struct, frozen=True):
+    """Ids are taken from the files' names, so that no log text becomes a path."""
+
+    path: Path
+
+    def sessions(self, problems: Problems) -> list[tuple[SessionInfo, Path]]:
+        found = []
+        for file in _json_files(self.path / "session", problems):
+            if file.parents[1] == self.path / "session":
+                info = read_json(file, SessionInfo, problems) or SessionInfo()
+                info.id = file.stem
+                found.append((info, file))
+        return found
+
+    def messages(
+        self, session_id: str, problems: Problems, *, with_parts: bool = True
+    ) -> list[StoredMessage]:
+        return [
+            StoredMessage(file.stem, info, self._parts(file.stem, problems) if with_parts else [])
+            for file in _json_files(self.path / "message" / session_id, problems)
+            if (info := read_json(file, MessageInfo, problems))
+        ]
+
+    def _parts(self, message_id: str, problems: Problems) -> list[Part]:
+        files = _json_files(self.path / "part" / message_id, problems)
+        return [part for file in files if (part := _read_part(file, problems))]
+
+
+def _json_files(folder: Path, problems: Problems) -> list[Path]:
+    return find_files(folder, "[!.]*.json", problems)
+
+
+def _read_part(file: Path, problems: Problems) -> Part | None:
+    damage = Problems()
+    part: Part | None = read_json(file, KnownPart, damage)
+    for problem in damage:
+        problems.warn(file, problem.message)
+    if part or damage:
+        return part
+    return unknown_part(read_json(file, dict[str, Any], problems))

@@ -1,0 +1,122 @@
+"""Build OpenCode stores. Times are seconds after 09:00."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from braindump_core import History, Message
+
+DATA = ".local/share/opencode"
+SCHEMA = """
+CREATE TABLE session (
+    id TEXT PRIMARY KEY, parent_id, directory, title, version, time_created, time_updated, revert
+);
+CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, data);
+CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, data);
+CREATE INDEX part_session ON part (session_id);
+"""
+START = {"type": "step-start"}
+
+
+def at(second):
+    return 1_777_885_200_000 + 1000 * second
+
+
+def session(id_, *messages, second=0, updated=100, **fields):
+    time = {"created": at(second), "updated": at(updated)}
+    return {"id": id_, "directory": "/shop", "version": "1.19.5", "time": time, **fields}, messages
+
+
+def user(second, *parts):
+    parts = [text(part) if isinstance(part, str) else part for part in parts]
+    return {"role": "user", "time": {"created": at(second)}}, parts
+
+
+def assistant(second, *parts, lasts=1, **fields):
+    time = {"created": at(second), "completed": at(second + lasts)}
+    return {"role": "assistant", "time": time, "modelID": "large", **fields}, parts
+
+
+def answer(second, *parts, output=1, **fields):
+    return assistant(second, START, *(parts or [text("Done.")]), finish(output=output), **fields)
+
+
+def text(words, **fields):
+    return {"type": "text", "text": words, **fields}
+
+
+def finish(**tokens):
+    return {"type": "step-finish", "tokens": tokens}
+
+
+def tool(status="completed", name="bash", id_="t", **state):
+    return {"type": "tool", "tool": name, "callID": id_, "state": {"status": status, **state}}
+
+
+def task(child, id_="t"):
+    return tool(name="task", id_=id_, input={"description": "Count"}, metadata={"sessionId": child})
+
+
+def _records(sessions):
+    for info, messages in sessions:
+        for number, (message, parts) in enumerate(messages):
+            message_id = f"{info['id']}_m{number}"
+            yield "message", (message_id, info["id"]), message
+            for position, part in enumerate(parts):
+                yield "part", (f"{message_id}_p{position}", message_id, info["id"]), part
+
+
+def write_tree(home, *sessions):
+    root = home / DATA / "storage"
+    infos = [("session", (info["id"], "project"), info) for info, _ in sessions]
+    for kind, (id_, owner, *_), record in [*infos, *_records(sessions)]:
+        (root / kind / owner).mkdir(parents=True, exist_ok=True)
+        (root / kind / owner / f"{id_}.json").write_text(json.dumps(record, indent=2))
+    return root
+
+
+def write_database(home, *sessions, name="opencode.db"):
+    path = home / DATA / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(f"PRAGMA synchronous = OFF; {SCHEMA}")
+        for info, _ in sessions:
+            row = [info.get(key) for key in ("id", "parentID", "directory", "title", "version")]
+            row += [
+                *info["time"].values(),
+                json.dumps(info["revert"]) if "revert" in info else None,
+            ]
+            database.execute("INSERT INTO session VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        for table, ids, record in _records(sessions):
+            marks = "?, " * len(ids)
+            database.execute(f"INSERT INTO {table} VALUES ({marks}?)", [*ids, json.dumps(record)])
+    return path
+
+
+def execute(path, statement, *values):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement, values)
+
+
+def read(*homes, **selection):
+    """The sessions, each with its turns, and the warnings."""
+    history = History(agents="opencode", homes=homes, **selection)
+    found = [(each, history.turns(each)) for each in history.sessions()]
+    assert not [problem.traceback for problem in history.problems if problem.traceback]
+    return found, [str(problem) for problem in history.problems]
+
+
+def only(*homes, **selection):
+    """The one session and its turns, read without a warning."""
+    [found], warnings = read(*homes, **selection)
+    assert warnings == []
+    return found
+
+
+def messages(parsed):
+    return [entry for entry in parsed.entries if isinstance(entry, Message)]
+
+
+def prompts(turns):
+    return [turn.user_text for turn in turns]

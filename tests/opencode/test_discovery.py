@@ -1,0 +1,113 @@
+"""Which stores are read, and whose a session or a copied message is."""
+
+import pickle
+
+import pytest
+
+from braindump_core import History
+from opencode.stores import (
+    DATA,
+    answer,
+    execute,
+    messages,
+    only,
+    prompts,
+    read,
+    session,
+    task,
+    user,
+    write_database,
+    write_tree,
+)
+from support import run_json
+
+FIRST = user(1, "One."), answer(2, output=1)
+SECOND = user(11, "Two."), answer(12, output=20)
+THIRD = user(21, "Three."), answer(22, output=300)
+
+
+def test_a_session_comes_from_a_database_and_then_from_its_latest_copy(home, tmp_path):
+    write_tree(home, session("s", user(1, "Tree."), updated=900), session("unmigrated", *FIRST))
+    write_database(home, session("s", user(1, "Stale."), updated=5))
+    write_database(tmp_path, session("s", user(1, "Latest."), updated=9), name="opencode-dev.db")
+
+    for homes in ([home, tmp_path], [tmp_path, home]):
+        assert [prompts(turns) for _, turns in read(*homes)[0]] == [["Latest."], ["One."]]
+
+
+@pytest.mark.parametrize("absolute", [True, False])
+def test_the_variables_move_the_data_unless_a_home_is_named(home, tmp_path, monkeypatch, absolute):
+    write_tree(tmp_path, session("moved", *FIRST))
+    path = write_database(tmp_path, session("named", *FIRST), name="work.db")
+    monkeypatch.setenv("XDG_DATA_HOME", str((tmp_path / DATA).parent))
+    monkeypatch.setenv("OPENCODE_DB", str(path) if absolute else path.name)
+
+    found = run_json("--agent", "opencode")["sessions"]
+
+    assert [each["session_id"] for each in found] == ["moved", "named"]
+    assert read(home) == ([], [])
+
+
+def test_a_ref_is_plain_data_with_nothing_to_archive(home, write):
+    write(home, session("s", *FIRST))
+
+    [ref] = pickle.loads(pickle.dumps(History(agents="opencode", homes=home).refs()))
+
+    assert (ref.id, ref.working_dir, ref.files) == ("s", "/shop", {})
+
+
+def test_sessions_of_opencode_2_are_named_as_not_read(home):
+    path = write_database(home, session("s", *FIRST))
+    execute(path, "CREATE TABLE session_v2 (id)")
+    only(home)
+    execute(path, "INSERT INTO session_v2 VALUES ('new')")
+
+    found, [warning] = read(home)
+
+    assert len(found) == 1
+    assert "OpenCode 2" in warning
+
+
+def test_a_fork_of_a_fork_inherits_from_both_though_neither_is_selected(home, write):
+    write_tree(home, session("origin", *FIRST))
+    fork = session("fork", *FIRST, *SECOND, second=10)
+    write(home, fork, session("last", *FIRST, *SECOND, *THIRD, second=20))
+
+    last, turns = only(home, session="last")
+
+    assert [message.inherited for message in messages(last)] == [True] * 4 + [False] * 2
+    assert (prompts(turns), last.usage().tokens.output, last.continues) == (["Three."], 300, "fork")
+
+
+@pytest.mark.parametrize("newest_first", [True, False])
+def test_without_the_origin_the_first_fork_pays(home, write, newest_first):
+    write(home, session("z", *FIRST, second=10), session("a", *FIRST, *THIRD, second=20))
+
+    found = History(agents="opencode", homes=home).sessions(newest_first=newest_first)
+
+    assert {s.id: (s.usage().tokens.output, s.is_continuation, s.continues) for s in found} == {
+        "z": (1, True, None),
+        "a": (300, True, "z"),
+    }
+
+
+def test_an_inherited_task_brings_no_subagent(home, write):
+    history = user(1, "Delegate."), answer(2, task("child"))
+    child = session("child", *FIRST, parentID="origin")
+    write(home, session("origin", *history), child, session("fork", *history, second=10))
+
+    assert only(home, session="fork")[0].subagents == []
+
+
+def test_subagents_whose_parent_is_gone_form_a_session_under_its_id(home, write):
+    write(home, session("child", *FIRST, parentID="gone"))
+
+    parsed, turns = only(home)
+
+    assert (parsed.id, turns, parsed.usage().api_calls) == ("gone", [], 1)
+
+
+def test_sessions_that_are_each_others_parents_count_once(home, write):
+    write(home, session("a", *FIRST, parentID="b"), session("b", *SECOND, parentID="a"))
+
+    assert only(home)[0].usage().tokens.output == 21

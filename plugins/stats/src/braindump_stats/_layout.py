@@ -15,7 +15,8 @@ from rich.cells import cell_len, set_cell_size
 from braindump_core import Output
 
 BOLD, DIM, CYAN = "1", "2", "36"
-SHORTEST_BAR, LONGEST_BAR = 6, 30
+SHORTEST_BAR, ROOMY_BAR, LONGEST_BAR = 5, 12, 30
+SHORT_LABEL = 10  # A date.
 EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -49,6 +50,7 @@ class _Layout:
     def __init__(self, table: Table, output: Output) -> None:
         self.table = table
         self.width = max(output.width, 20)
+        self.lead = 0  # The width of the labels beside the figures; 0 if they stand above.
         self.colour = output.is_terminal and not os.environ.get("NO_COLOR")
         words = [["", *column.heading.split()][-2:] for column in table.columns]
         self.headings = [Line([], list(line)) for line in zip(*words, strict=True) if any(line)]
@@ -63,8 +65,10 @@ class _Layout:
         """Give up, in turn: wide gaps, labels beside their figures, and the lesser columns."""
         labels = sum(self.label_widths) + 2 * (len(self.label_widths) - 1)
         for self.lead, self.gap in ((labels, 2), (labels, 1), (0, 2), (0, 1)):
-            if self._room() >= SHORTEST_BAR:
+            if self._room() >= (ROOMY_BAR if self.gap == 2 else SHORTEST_BAR):
                 break
+        else:
+            self.lead = labels if labels <= SHORT_LABEL else 0
         for number in sorted(self.figure_widths, key=lambda n: self.table.columns[n].keep)[:-1]:
             if self._room() < SHORTEST_BAR:
                 del self.figure_widths[number]
@@ -76,12 +80,14 @@ class _Layout:
 
     def render(self) -> list[str]:
         rule = self._paint("─" * (self.width - self._room() + self.bar_width), DIM)
-        lines = [text for line in self.headings for text in self._line(line, BOLD)]
+        shown = self.figure_widths
+        headings = [h for h in self.headings if h.labels or any(h.figures[n] for n in shown)]
+        lines = [text for line in headings for text in self._line(line, BOLD)]
         lines.append(rule)
         lines += [text for line in self.table.lines for text in self._line(line)]
         lines += [rule, *self._line(self.table.total, BOLD)]
         notes = self.table.notes
-        if len(self.figure_widths) < len(self.table.columns):
+        if len(shown) < len(self.table.columns):
             notes = [*notes, "Some columns need a wider terminal, or --csv."]
         for note in notes:
             wrapped = textwrap.wrap(

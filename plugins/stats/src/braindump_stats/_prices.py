@@ -94,7 +94,7 @@ class Prices:
 
 def price_name(call: Call) -> str:
     """The name under which a call is reported as unpriced, and can be priced in a file."""
-    return (call.model or "unknown") + (" (fast)" if call.fast else "")
+    return (call.model or "(unknown model)") + (" (fast)" if call.fast else "")
 
 
 @cache

@@ -108,9 +108,10 @@ def _rounded(count: int) -> str:
 def _cost(tally: Tally) -> str:
     if tally.cost_usd is None:
         return "?"
-    mark = "~" if tally.cache_unknown else "≥" if tally.cost_is_partial else ""
-    decimals = 4 if 0 < tally.cost < 0.005 else 2  # So that it does not read as free.
-    return f"{mark}${max(tally.cost, 0.0001) if tally.cost else 0:,.{decimals}f}"
+    mark = "≥" * tally.cost_is_partial + "~" * tally.overpriced
+    if 0 < tally.cost < 0.005:  # In cents it would read as free.
+        return f"{mark}${max(tally.cost, 0.0001):.4f}"
+    return f"{mark}${tally.cost:,.2f}"
 
 
 def _caveats(report: Report) -> Iterator[str]:
@@ -122,9 +123,10 @@ def _caveats(report: Report) -> Iterator[str]:
     if any(row.tally.tokens_unknown for row in report.rows):
         yield "The logs lack the tokens of some answers: ? is unknown, and ≥ is at least."
     if total.api_calls is None:
-        yield "Some sessions kept only totals, dated at their end, so their calls are unknown (?)."
+        yield "Some sessions kept only a total, dated at their end, and no count of calls."
     if total.cache_unknown:
-        yield "Some cached tokens were logged as input, and are priced as such: ~ may be too high."
+        priced = ", so a cost with ~ may be too high" if total.overpriced else ""
+        yield f"Some logs count the cache as input{priced}."
 
 
 def _tool_figures(tool: ToolFigures) -> list[str]:

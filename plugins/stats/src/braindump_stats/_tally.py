@@ -27,6 +27,7 @@ class Tally(Struct):
     unpriced_models: set[str] = set()
     tokens_unknown: bool = False
     cache_unknown: bool = False
+    overpriced: bool = False  # Tokens that may have been cached were priced as uncached.
     has_total: bool = False  # Some usage here is a session's total.
     needs_total: bool = False  # Some turns here are paid for in a session's total.
 
@@ -43,6 +44,7 @@ class Tally(Struct):
         self.tokens += call.tokens
         if rates is not None:
             self.priced_calls += 1
+            self.overpriced |= call.cache_unknown
             self.cost += rates.cost(call.tokens, call.cache_write_1h)
 
     def add_session(self, parts: list["Tally"]) -> None:
@@ -59,6 +61,7 @@ class Tally(Struct):
             self.unpriced_models |= part.unpriced_models
             self.tokens_unknown |= part.tokens_unknown
             self.cache_unknown |= part.cache_unknown
+            self.overpriced |= part.overpriced
             self.has_total |= part.has_total
             self.needs_total |= part.needs_total
         # The total that pays for these turns may be dated in another row.

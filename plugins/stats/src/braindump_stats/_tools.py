@@ -62,7 +62,7 @@ def _tool_calls(
         counts = not message.inherited and selection.covers(message.timestamp)
         for block in message.content:
             if isinstance(block, ToolUse):
-                waiting[block.id].append(block.name if counts and block.skill is None else None)
+                waiting[block.id].append(block.name if counts else None)
             elif isinstance(block, ToolResult):
                 if uses := waiting.get(block.tool_use_id):
                     if (name := uses.pop()) is not None:

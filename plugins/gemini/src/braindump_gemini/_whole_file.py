@@ -76,35 +76,39 @@ def _salvage(path: Path, problems: Problems) -> Iterator[Record]:
             yield end
             return
     yield from _mend(piece, f"message {number}", path, problems)
-    problems.warn(path, "Its end is missing or damaged. The whole messages were read.")
+    problems.warn(path, "Its end is missing or unreadable. Every whole message was read.")
 
 
 def _mend(piece: bytes, name: str, path: Path, problems: Problems) -> Iterator[Record]:
     """Yield the record that a piece is, or begins with: its neighbour may have lost its start."""
+    if not piece:
+        problems.skip(path, f"{name}: larger than the limit of 128 MiB a record")
+        return
     try:
         record = decode_json(piece, Record)
     except ValueError as error:
         record, cause = None, f"{name}: {error}"
-        if len(piece) <= _RECORD_LIMIT:
-            with suppress(ValueError, RecursionError):
-                text = piece.decode(errors="replace")
-                record = decode_json(text[: json.JSONDecoder().raw_decode(text)[1]], Record)
-                cause = f"after {name}: not valid JSON"
+        with suppress(ValueError, RecursionError):
+            text = piece.decode(errors="replace")
+            record = decode_json(text[: json.JSONDecoder().raw_decode(text)[1]], Record)
+            cause = f"after {name}: not valid JSON"
         problems.skip(path, cause)
     if record:
         yield record
 
 
 def _cut_before_messages(path: Path) -> Iterator[bytes]:
-    """Of a piece past the limit, only enough is kept to show that it is."""
-    pending = bytearray()
+    """A piece past the limit is drained, and comes out empty."""
+    pending, too_large = bytearray(), False
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK):
             unsearched = max(len(pending) - _LONGEST_START, 1)
             pending += chunk
             while found := _MESSAGE_START.search(pending, unsearched):
                 cut, unsearched = found.start(), 1
-                yield bytes(memoryview(pending)[:cut])
+                yield b"" if too_large else bytes(memoryview(pending)[:cut])
                 del pending[:cut]
-            del pending[_RECORD_LIMIT + _LONGEST_START : -_LONGEST_START]
-    yield bytes(pending)
+                too_large = False
+            if too_large or len(pending) > _RECORD_LIMIT + _LONGEST_START:
+                pending, too_large = pending[-_LONGEST_START:], True
+    yield b"" if too_large else bytes(pending)

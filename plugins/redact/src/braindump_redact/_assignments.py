@@ -1,0 +1,103 @@
+"""Find the values that are given to a secret's name, in code, settings and command lines."""
+
+import re
+from collections.abc import Iterator
+
+from ._judge import is_secret_literal, is_secret_word, kind_of, strength_of
+from ._scan import Span, positions
+
+GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
+NAME_LENGTH = 60
+QUOTE = r"""\\{0,7}["'`]"""  # It is escaped in JSON that sits inside a string.
+
+_CLUES = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth", b"_pat")
+_NAME_BACKWARDS = re.compile(r"[\w-]*", re.ASCII)
+# The rest of the name, and what links it to its value.
+_LINK = re.compile(
+    rf"""
+    [\w-]{{1,30}}+
+    (?: (?P<record>  # name: DB_PASSWORD, and on the next line value: …
+          (?:{QUOTE})? ,? \s{{1,40}}+ (?:\d{{1,7}}[\t?]\s{{0,40}}+)?
+          (?:{QUOTE})? value (?:{QUOTE})? [:=][ ]?
+        )
+      | (?P<operator>
+          (?:{QUOTE}\]?|\*\*)? [ \t]{{0,40}}+
+          (?: :[ ]?&?[a-z]{{3,9}}[ ]=[ ] | := | => | \?= | =(?!=) | :(?!:)(?:\*\*(?=[ ]))? )
+          [ \t]{{0,40}}+
+        )
+      | (?P<element> >(?=[^<\n]{{1,{GLANCE}}}+</) )
+      | (?P<pair> {QUOTE},[ ]?(?={QUOTE}) )
+      | (?P<space> [ ](?=[^\s-]) )
+    )
+    """.encode(),
+    re.VERBOSE,
+)
+_QUOTED = re.compile(
+    r"""
+      [bu]? (?P<quote>"{3}|'{3}|["'`]) (?![\s),;])
+      (?P<plain> (?:(?!(?P=quote))(?:\\.|[^\\\n]))++ ) (?:(?P=quote)|\\?\Z)
+    | (?P<escape>\\{1,7}["']) (?P<escaped> (?:(?!(?P=escape)).)++ ) (?:(?P=escape)|\Z)
+    """,
+    re.VERBOSE,
+)
+_INNER_PUNCTUATION = r"[&,;](?![\w-]{1,40}=|[\s&\"']|\Z)"
+_WORD = re.compile(
+    rf"""(?:[^\s"'`\\,;&<>()\[\]{{}}]|{_INNER_PUNCTUATION})++(?![(\[]|<(?!/)|(?<=\$)\{{)"""
+)
+# Outside code, brackets are just characters.
+_SHELL_WORD = re.compile(rf"""(?:[^\s"'`\\,;&]|{_INNER_PUNCTUATION})++""")
+_CALL = re.compile(r"[\w.]*+[(\[](?:[\w.]*+[)\]]?\Z)")
+_LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n#&"']|\\n|;\w|\Z)""")
+_REST_OF_LINE = re.compile(r".*")
+
+
+def find_assignments(text: str, folded: bytes) -> Iterator[Span]:
+    done = 0
+    for position in positions(folded, _CLUES):
+        if position >= done and (link := _LINK.match(folded, position)):
+            form = link.lastgroup or ""
+            done = link.start(form)
+            if span := _assigned_secret(text, form, *link.span(form)):
+                done = span.end
+                yield span
+
+
+def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | None:
+    name = _NAME_BACKWARDS.findall(text[max(name_end - NAME_LENGTH, 0) : name_end][::-1])[0][::-1]
+    is_flag = name.startswith("--")
+    if not is_flag and (form == "space" or (form == "pair" and not name.isupper())):
+        return None
+    if not (strength := strength_of(name)):
+        return None
+
+    if quoted := _QUOTED.match(text, start, start + GLANCE):
+        group = quoted.lastgroup or ""
+        if not is_secret_literal(name, strength, quoted[group]):
+            return None
+        whole = _QUOTED.match(text, start)
+        end = whole.end(group) if whole else _end(_REST_OF_LINE, text, start)
+        return Span(quoted.start(group), end, kind_of(strength))
+
+    operator = text[name_end:start]
+    in_shell = operator == "=" and (is_flag or name.isupper())
+    pattern = _SHELL_WORD if in_shell else _WORD
+    word = pattern.match(text, start, start + GLANCE)
+    if not word or _CALL.match(word[0]):
+        return None
+    in_settings = in_shell or form in ("record", "element") or _is_setting(name, operator, word)
+    if not is_secret_word(name, strength, word[0], in_settings=in_settings):
+        return None
+    is_cut = word.end() == start + GLANCE
+    return Span(start, _end(_SHELL_WORD, text, start) if is_cut else word.end(), kind_of(strength))
+
+
+def _is_setting(name: str, operator: str, word: re.Match[str]) -> bool:
+    """`password=swordfish` and `password: swordfish` are settings. `password: Secret` is a type."""
+    if not _LINE_END.match(word.string, word.end()):
+        return False
+    return operator == "=" or (operator == ": " and (name.isupper() or word[0].islower()))
+
+
+def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start

@@ -1,0 +1,98 @@
+"""Judge whether a value is a secret, by its name and by its look."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+# How much a name says: people choose a "password", so any value may be one; a "secret" is
+# issued, and so is longer; a "maybe" also has innocent meanings, so its value must look random.
+Strength = Literal["password", "secret", "maybe"]
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_STAGE = "(?:_(?:base|value|data|string|prod|production|staging|dev|test|live|old|new|v))?"
+_KEY_USES = "api|access|secret|private|signing|encryption|master|account|auth|client|license|admin"
+_ENDINGS: dict[str, Strength | None] = {
+    "(?:page|next|continuation|cancellation|cancel|resume|[be]os|pad|design)_?token": None,
+    "(?:public|pub|publishable|cache|primary|foreign|sort|idempotency|gpg|ssh)_key": None,
+    "passwords?|passwd|pass_?phrase|_pwd|(?:db|user|admin|smtp|mail|ssh)_?pass": "password",
+    f"secret|(?:{_KEY_USES})_?keys?|(?:api|access|auth|refresh|bearer|bot)_?token": "secret",
+    "token|secrets|credentials?|(?:^|_)(?:auth|pass|pat)|^pwd|_key": "maybe",
+}
+_REFERENCE = re.compile(
+    r"""
+      \$[{(] | \$[A-Za-z_]+\d?$ | \$[A-Z_][A-Z0-9_]*$ | \$\w+[:.>-] | \{\{ | \#\{ | <.*>$
+    | \{.*\}$ | %\w*%?$ | %[(s] | \[REDACTED | \[[A-Za-z _]+\]$ | \\[nrt]
+    | [~.]{0,2}/[a-z_.-]+(?:/|$) | /Users/ | [A-Z]:\\ | [a-z]{2,12}://
+    """,
+    re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(
+    r"""
+      [\W_x]*$ | your[ _-] | .*(?:\.\.\.|…|[_-]here)$
+    | (?: true|false|null|none|nil|undefined|str|string|bytes|text|number|boolean|object|unknown
+        | required|optional|include|omit|same-origin|await|redacted|password|secret|token )$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_CODE = re.compile(r"[&*!@:]{0,2}[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[?!:.]?")
+_RANDOM = re.compile(r"\d[A-Za-z]+\d|(?:[a-z]{1,2}[A-Z]+){4}|[A-Za-z]\d{4}|[a-z]{20}|[A-Z]{20}")
+_MINIMUM = {"password": 3, "secret": 6, "maybe": 12}
+
+
+@lru_cache(maxsize=4096)
+def strength_of(name: str) -> Strength | None:
+    """The last words decide: `dbPassword` names a secret, `password_file` does not."""
+    words = "_".join(_WORD.findall(name)).lower()
+    strength = next(
+        (s for end, s in _ENDINGS.items() if re.search(f"(?:{end}){_STAGE}$", words)), None
+    )
+    if strength == "maybe":
+        if name.isupper() and words.endswith(("_token", "_pass")):
+            return "password" if words.endswith("_pass") else "secret"
+        if words.endswith("_key") and not name.isupper():
+            return None  # Outside the environment, most keys index something.
+    return strength
+
+
+def kind_of(strength: Strength) -> str:
+    return "password" if strength == "password" else "secret"
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether a value only stands for a secret: a variable, a path or a placeholder."""
+    return bool(_REFERENCE.match(value) or _PLACEHOLDER.match(value))
+
+
+def looks_random(value: str) -> bool:
+    return bool(_RANDOM.search(value))
+
+
+def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
+    """For a value that is certainly data: quoted, or a string in a tool's input."""
+    if len(value) < _MINIMUM[strength] or is_stand_in(value):
+        return False
+    if " " in value:  # A passphrase, unless it is a label or a message about one.
+        return strength == "password" and not re.search("(?i)pass(?:word|phrase)", value)
+    if strength == "maybe":
+        return looks_random(value)
+    is_variable_name = value.isupper() and "_" in value and strength_of(value)
+    return not is_variable_name and _squeezed(value) != _squeezed(name)
+
+
+def is_secret_word(name: str, strength: Strength, value: str, *, in_settings: bool) -> bool:
+    """For a value without quotes, which is code unless it or its place says otherwise."""
+    if not is_secret_literal(name, strength, value):
+        return False
+    if value.isdigit():
+        return strength == "password" or len(value) > 12
+    if not _CODE.fullmatch(value) or looks_random(value):
+        return True
+    if "." in value or "::" in value or "->" in value:
+        return False
+    is_plain = value.isalnum() or name.isupper()
+    has_digit = strength == "password" and any(map(str.isdigit, value)) and not strength_of(value)
+    return has_digit or (in_settings and is_plain)
+
+
+def _squeezed(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")

@@ -1,0 +1,77 @@
+"""Find the credentials that their shape gives away, whatever stands around them."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from ._scan import Span
+
+
+def _word(prefix: str) -> str:
+    """For a prefix that also ends ordinary words, as `sk-` does. `\\n` and `%3D` are no word."""
+    escapes = "|".join(f"(?<={escape}{prefix})" for escape in (r"\\[nrt]", r"%\w\w", r"[\[\d]m"))
+    return f"{prefix}(?:(?<![A-Za-z0-9]{prefix})|{escapes})"
+
+
+_ALNUM = "[A-Za-z0-9]"
+_END = f"(?!{_ALNUM})"
+_NOT_WORDS = r"(?=[\w-]{0,40}?(?:\d[A-Za-z]+\d|[A-Z][a-z]?[A-Z\d]|[a-z0-9]{20}))"
+
+# For speed, each pattern begins with a plain character and captures nothing. For linear time,
+# none can fail after an unbounded run in which it might begin again. The first match wins.
+_SHAPES = [
+    ("anthropic-key", r"sk-ant-[a-z]{2,8}\d\d-[\w-]{8,}"),  # API keys and OAuth tokens.
+    ("anthropic-key", _word("sk-ant-") + r"[\w-]{20,}"),
+    ("openrouter-key", r"sk-or-v1-\w{20,}"),
+    ("openai-key", r"sk-(?:proj|svcacct|admin)-" + _NOT_WORDS + r"[\w-]{20,}"),
+    ("openai-token", _word("rt_") + r"[\w-]{30,100}\.[\w-]{30,}"),
+    ("api-key", _word("sk-") + _NOT_WORDS + r"[\w-]{20,}"),  # Many providers and gateways.
+    ("google-key", r"AIza[\w-]{35,45}" + _END),
+    ("google-token", r"ya29\.[\w.-]{20,}"),
+    ("google-token", r"1//0[\w-]{30,}"),
+    ("google-secret", r"GOCSPX-[\w-]{20,}"),
+    ("groq-key", f"gsk_{_ALNUM}{{40,}}"),
+    ("xai-key", f"xai-{_ALNUM}{{40,}}"),
+    ("perplexity-key", f"pplx-{_ALNUM}{{40,}}"),
+    ("huggingface-token", f"hf_{_ALNUM}{{30,}}"),
+    ("replicate-token", _word("r8_") + f"{_ALNUM}{{30,}}"),
+    ("aws-key", "A[KS]IA[A-Z0-9]{16}(?![A-Z0-9])"),
+    ("aws-key", _word("ABSK") + "[A-Za-z0-9+/]{100,}=*"),
+    ("digitalocean-token", "do[opr]_v1_[a-f0-9]{40,}"),
+    ("databricks-token", _word("dapi") + "[a-f0-9]{32,}"),
+    ("vault-token", _word(r"hv[sb]\.") + _NOT_WORDS + r"[\w-]{24,}"),
+    ("github-token", f"gh[opsur]_{_ALNUM}{{20,}}"),
+    ("github-token", r"github_pat_" + _NOT_WORDS + r"\w{20,}"),
+    ("gitlab-token", r"gl(?:pat|dt|rt|ptt|oas|cbt)-[\w-]{20,}(?:\.\w\w\.\w+)?"),
+    ("atlassian-token", r"AT(?:ATT3|CTT3|BB)[\w=-]{28,}"),
+    ("npm-token", f"npm_{_ALNUM}{{30,}}"),
+    ("pypi-token", r"pypi-Ag[\w-]{40,}"),
+    ("docker-token", r"dckr_[po]at_[\w-]{20,}"),
+    ("slack-token", r"x(?:ox[abeprs]|app)-\d[\w-]{10,}"),
+    ("slack-webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/[\w/]{20,}"),
+    ("stripe-key", f"sk_(?:live|test)_{_ALNUM}{{16,}}"),
+    ("stripe-key", _word("rk_") + f"(?:live|test)_{_ALNUM}{{16,}}"),
+    ("stripe-key", f"whsec_{_ALNUM}{{24,}}"),
+    ("sendgrid-key", r"SG\.[\w-]{20,24}\.[\w-]{39,}"),
+    ("age-key", "AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.[\w-]*+(?:\.[\w-]++){1,3}"),
+    ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.eyJ[\w-]++"),  # Unsigned, or cut short.
+]
+_TOKEN = re.compile("|".join(f"{pattern}()" for _, pattern in _SHAPES), re.ASCII)
+
+# Every token has such a run of letters, digits, dashes and underscores. Few other words do.
+_LONG_RUN = b"x" * 16
+_CLASSES = bytes(
+    ord("x" if char.isalnum() or char in "-_" else " " if char in string.whitespace else ".")
+    for char in map(chr, range(256))
+)
+
+
+def find_tokens(text: str, folded: bytes) -> Iterator[Span]:
+    classes = folded.translate(_CLASSES) + b" "
+    word_end = 0
+    while (run := classes.find(_LONG_RUN, word_end)) >= 0:
+        word_start, word_end = classes.rfind(b" ", 0, run) + 1, classes.find(b" ", run)
+        for found in _TOKEN.finditer(text, word_start, word_end):
+            kind, _ = _SHAPES[(found.lastindex or 0) - 1]
+            yield Span(*found.span(), kind)

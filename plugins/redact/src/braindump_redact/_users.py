@@ -1,0 +1,93 @@
+"""Find the user's name in home paths, as every platform and agent spells them."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ._scan import Span, positions
+
+_SLASH = r"(?:\\{0,8}/|\\{1,8}|%2[Ff]|%5[Cc])"
+_NAME = r"\w(?:[\w.@+-]{0,62}\w)?"
+_HOMES = "(?:home|Users|users|USERS|Documents and Settings)"
+_NOBODY = {"shared", "public", "default", "all users", "linuxbrew"}
+
+_IN_OWN_PATH = re.compile(rf"[/\\]{_HOMES}[/\\]+([^/\\]+)")
+_FOLDER = re.compile(rf"{_HOMES}(?:{_SLASH}|-)")
+_PLAIN_NAME = re.compile(_NAME)
+_WINDOWS_NAME = re.compile(rf"(?:{_NAME}(?: |%20|')){{1,3}}{_NAME}(?=[/\\])|{_NAME}(?:~\d)?")
+_DASHED_NAME = re.compile(r"[^\W_]+")
+
+# What must come before the folder, so that `src/home/index.ts` and `/api/users/7` stay.
+_PATH_START = r"(?:(?<![\w.@~)}\]*/\\-])|(?<=\\[nrt])|(?<=[\[\d]m)|(?<=-[ILo])|(?<=//)|(?<=^[+-]))"
+_MOUNTS = r"(?:/var|/usr|/export|/mnt|/nfs|/private|/System/Volumes/Data|/Volumes/[^/]+)?"
+_POSIX_ROOT = re.compile(
+    rf"(?:{_PATH_START}|(?<=%3[AD])|(?<=%2F)|(?<=[-+]{{3}} [ab])){_MOUNTS}{_SLASH}\Z"
+    r"|wsl(?:\$|\.localhost)[/\\]+[\w.-]+[/\\]+\Z",
+    re.MULTILINE,
+)
+_WINDOWS_ROOT = re.compile(
+    rf"(?:[A-Za-z](?::|%3[Aa])|(?:/mnt|/cygdrive|{_PATH_START})/[a-z]){_SLASH}\Z"
+)
+_DASHED_ROOT = re.compile(r"(?:(?<![\w-])(?:-var|-usr|-export|-mnt-[a-z]|[A-Za-z]-)?|\\[nrt])-\Z")
+_LOOK_BACK = 48
+
+
+class UserNames:
+    """Any name is found in a path that begins with a home.
+
+    The names in a session's own paths are known to be people's, so they are also found under
+    any mount point, and whole where `ann.lee` has become `-home-ann-lee-shop`.
+    """
+
+    def __init__(self, *own_paths: str) -> None:
+        home = os.path.expanduser("~")
+        found = (_IN_OWN_PATH.search(path) for path in (*own_paths, home))
+        names = {each[1] for each in found if each and each[1].lower() not in _NOBODY}
+        spellings = "|".join(map(_any_spelling, sorted(names, key=len, reverse=True)))
+        self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
+        self._unusual_home = None
+        parent, name = os.path.split(home.rstrip("/\\"))
+        if (parent := parent.strip("/\\")) and not _IN_OWN_PATH.search(home):  # /data/ann
+            pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
+            self._unusual_home = re.compile(pattern)
+
+    def find(self, text: str, folded: bytes) -> Iterator[Span]:
+        for position in positions(folded, (b"home", b"users", b"documents and s")):
+            folder = _FOLDER.match(text, position)
+            if folder and (end := self._end_of_name(text, folder)):
+                yield Span(folder.end(), end, "user")
+        if self._unusual_home:
+            for found in self._unusual_home.finditer(text):
+                yield Span(*found.span(1), "user")
+
+    def _end_of_name(self, text: str, folder: re.Match[str]) -> int:
+        start, end = folder.span()
+        known = self._known.match(text, end)
+        if known and text.startswith(("/", "\\"), known.end()):
+            return known.end()
+        pattern = _name_pattern(text[max(start - _LOOK_BACK, 0) : start], folder[0])
+        name = pattern.match(text, end) if pattern else None
+        if name and name[0].lower() in _NOBODY:
+            return 0
+        return max((each.end() for each in (name, known) if each), default=0)
+
+
+@lru_cache(maxsize=1024)
+def _name_pattern(before: str, folder: str) -> re.Pattern[str] | None:
+    """How a name would be spelled after this folder, or None if it is no folder of homes."""
+    if _WINDOWS_ROOT.search(before) and not folder.startswith("home"):
+        return _WINDOWS_NAME
+    if not folder.startswith(("home", "Users")):
+        return None
+    if folder.endswith("-"):
+        return _DASHED_NAME if _DASHED_ROOT.search(before) else None
+    return _PLAIN_NAME if _POSIX_ROOT.search(before) else None
+
+
+def _any_spelling(name: str) -> str:
+    """Folder names made from a path have a dash for all but ASCII letters and digits."""
+    return "".join(
+        char if char.isascii() and char.isalnum() else f"(?:{re.escape(char)}|-|%20)"
+        for char in name
+    )

@@ -133,6 +133,12 @@ def test_a_fork_that_lost_its_header_is_not_taken_for_its_origin(home):
     assert "from the file's name" in warning
 
 
+def test_an_empty_id_gives_way_to_the_files_name(home):
+    write(home, 0, exchange("A", 1), id="")
+
+    assert [session.id for session in read_damaged(home)[0]] == [uuid(0)]
+
+
 def test_a_fork_that_lost_its_first_task_start_keeps_that_turn(home):
     copied = task(1, exchange("Old", 1))
     write(home, 0, copied)

@@ -44,6 +44,6 @@ def to_tokens(counts: Counts) -> Tokens:
 
 
 def _is_model_output(payload: object) -> bool:
-    if isinstance(payload, MessageItem):
+    if type(payload) is MessageItem:
         return payload.role == "assistant"
     return isinstance(payload, ModelItem)

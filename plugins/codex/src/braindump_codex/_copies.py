@@ -57,7 +57,7 @@ def _next_prompt(lines: list[Line], start: int) -> int:
     message = None
     for position in range(start, len(lines)):
         payload = lines[position].payload
-        if isinstance(payload, MessageItem):
+        if type(payload) is MessageItem:
             if payload.is_typed:
                 return position
             message = position if payload.role == "user" else None

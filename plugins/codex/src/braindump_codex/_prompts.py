@@ -14,9 +14,9 @@ _SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 
 def prompt_in(payload: object) -> str | None:
     """The prompt that an event reports, if it does."""
-    if isinstance(payload, UserMessage):
+    if type(payload) is UserMessage:
         return payload.message if payload.kind in (None, "plain") else None
-    if isinstance(payload, ItemCompleted) and isinstance(payload.item, UserMessageItem):
+    if type(payload) is ItemCompleted and type(payload.item) is UserMessageItem:
         return "\n".join(part.text for part in payload.item.content if part.text)
     return None
 

@@ -1,8 +1,8 @@
 """The lines of a rollout. Only the fields in use are declared, so the decoder skips the rest."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, defstruct, field
+from msgspec import Meta, Struct, defstruct, field
 
 from braindump_core import Count, Text, Timestamp, Unknown
 
@@ -212,7 +212,7 @@ class HistoryBase(Struct, frozen=True, gc=False):
 
 
 class Header(Struct, frozen=True, gc=False):
-    id: str
+    id: Annotated[str, Meta(min_length=1)]
     session_id: str | None = None  # In a subagent, that of the main thread.
     timestamp: Timestamp | None = None
     cwd: str | None = None

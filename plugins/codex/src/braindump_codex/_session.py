@@ -30,8 +30,8 @@ def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Sess
 
 def _opens_compacted(entries: list[Entry]) -> bool:
     for entry in entries:
-        if isinstance(entry, Event) and entry.kind == "compaction":
+        if type(entry) is Event and entry.kind == "compaction":
             return True
-        if isinstance(entry, Message) and entry.origin != "system":
+        if type(entry) is Message and entry.origin != "system":
             break
     return False

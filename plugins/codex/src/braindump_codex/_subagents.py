@@ -44,11 +44,11 @@ def link_subagents(session_id: str, main: Thread | None, sides: list[Thread]) ->
 def _spawns(thread: Thread) -> Iterator[tuple[ToolUse, ToolResult]]:
     uses: dict[str, ToolUse] = {}
     for entry in thread.entries:
-        if isinstance(entry, Message) and not entry.inherited:
+        if type(entry) is Message and not entry.inherited:
             for block in entry.content:
-                if isinstance(block, ToolUse) and block.name == "spawn_agent":
+                if type(block) is ToolUse and block.name == "spawn_agent":
                     uses[block.id] = block
-                elif isinstance(block, ToolResult) and block.tool_use_id in uses:
+                elif type(block) is ToolResult and block.tool_use_id in uses:
                     yield uses.pop(block.tool_use_id), block
 
 

@@ -97,7 +97,7 @@ class Thread:
     # Messages
 
     def _add_item(self, item: Item, line: Line) -> None:
-        if isinstance(item, MessageItem):
+        if type(item) is MessageItem:
             if item.role == "assistant":
                 self._add_answer(convert_parts(item.content), item, line)
             else:
@@ -107,7 +107,7 @@ class Thread:
             self._add_answer(convert_model_item(item, default_id), item, line)
         elif isinstance(item, ToolOutput | ToolSearchOutput):
             self._add_message("tool", convert_output(item), line, item.id)
-        elif isinstance(item, AgentMail):
+        elif type(item) is AgentMail:
             texts: list[Block] = [Text(part.text) for part in item.content or () if part.text]
             self._add_message("system", texts, line, item.id)
 
@@ -198,24 +198,24 @@ class Thread:
     # Events
 
     def _add_event(self, event: object, line: Line) -> None:
-        if isinstance(event, TurnContext):
+        if type(event) is TurnContext:
             self._model, self._early_call = event.model or self._model, None
-        elif isinstance(event, TaskStarted):
+        elif type(event) is TaskStarted:
             self._set_task(_Task())
-        elif isinstance(event, TaskComplete):
+        elif type(event) is TaskComplete:
             if event.error:
                 self._note(Event("api_error", line.timestamp, event.error.message or "API error"))
             if not self._inherited:
                 self.finished_at = line.timestamp
             self._set_task(None)
-        elif isinstance(event, TurnAborted):
+        elif type(event) is TurnAborted:
             task = self._task
             if event.reason == "interrupted" and (not task or task.has_prompt or task.has_answer):
                 self._note(Event("interrupt", line.timestamp))
             self._set_task(None)
-        elif isinstance(event, Compaction):
+        elif type(event) is Compaction:
             self._add_compaction(event, line)
-        elif isinstance(event, RolledBack):
+        elif type(event) is RolledBack:
             self._hide_turns(event.num_turns)
         elif (prompt := prompt_in(event)) is not None:
             self._add_prompt_event(prompt, line)

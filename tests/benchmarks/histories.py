@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parent.parent)]
+sys.path.append(str(Path(__file__).parent.parent))
 
 from claude_logs import assistant, stamped, tool_result, tool_use, user, write_session
 

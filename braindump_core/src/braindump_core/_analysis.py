@@ -43,7 +43,7 @@ def _split(entries: list[Entry]) -> list[Turn]:
     turns: list[Turn] = []
     stretch: list[Entry] = []  # What comes before the first prompt belongs to no turn.
     for entry in entries:
-        if isinstance(entry, Message):
+        if type(entry) is Message:
             if entry.inherited:
                 continue
             if entry.origin == "human" and entry.opens_turn:
@@ -67,16 +67,16 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[s
     tool_names: dict[str, str] = {}
     activity: list[datetime | None] = []
     for entry in entries:
-        if isinstance(entry, Message):
+        if type(entry) is Message:
             if entry.origin in ("model", "tool"):
                 activity.append(entry.timestamp)
             for block in entry.content:
-                if isinstance(block, ToolUse):
+                if type(block) is ToolUse:
                     tool_names[block.id] = block.name
                     _note_tool_use(work, block)
-                elif isinstance(block, ToolResult) and block.outcome != "ok":
+                elif type(block) is ToolResult and block.outcome != "ok":
                     _note_outcome(work, block, tool_names.get(block.tool_use_id, "unknown"))
-        elif isinstance(entry, Call):
+        elif type(entry) is Call:
             if entry.purpose == "answer":
                 calls.append(entry)
         else:
@@ -125,7 +125,7 @@ def _runs(tool_use_ids: dict[str, str], launches: dict[str, list[Subagent]]) -> 
     pending = list(tool_use_ids)
     for tool_use_id in pending:
         for subagent in launches.pop(tool_use_id, ()):
-            own = [e for e in subagent.entries if not (isinstance(e, Message) and e.inherited)]
+            own = [e for e in subagent.entries if not (type(e) is Message and e.inherited)]
             run = SubagentRun(subagent=subagent)
             pending += _measure(run, own, next((e.timestamp for e in own if e.timestamp), None))
             run.tokens_unknown |= _lacks_tokens(subagent)
@@ -134,17 +134,18 @@ def _runs(tool_use_ids: dict[str, str], launches: dict[str, list[Subagent]]) -> 
 
 
 def _lacks_tokens(subagent: Subagent) -> bool:
-    calls = [entry for entry in subagent.entries if isinstance(entry, Call)]
+    calls = [entry for entry in subagent.entries if type(entry) is Call]
     if calls:
         return any(map(_is_total, calls))
     return subagent.file is None or has_answers(subagent.entries)
 
 
 def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
-    if not any(isinstance(entry, Call) for entry in entries):
+    purposes = {entry.purpose for entry in entries if type(entry) is Call}
+    if not purposes:
         for turn in turns:
             turn.tokens_unknown = has_answers(turn.entries)
-    elif any(map(_is_total, entries)):
+    elif "total" in purposes:
         covered = False
         for turn in reversed(turns):
             covered = covered or any(map(_is_total, turn.entries))
@@ -152,7 +153,7 @@ def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
 
 
 def _is_total(entry: Entry) -> bool:
-    return isinstance(entry, Call) and entry.purpose == "total"
+    return type(entry) is Call and entry.purpose == "total"
 
 
 def _follow_interrupts(turns: list[Turn], entries: list[Entry]) -> None:
@@ -162,7 +163,7 @@ def _follow_interrupts(turns: list[Turn], entries: list[Entry]) -> None:
     sizes = sorted(
         (e.timestamp, e.tokens.prompt_size)
         for e in entries
-        if isinstance(e, Call) and e.purpose == "answer" and e.timestamp and e.tokens
+        if type(e) is Call and e.purpose == "answer" and e.timestamp and e.tokens
     )
     for turn in interrupted:
         is_last = turn is turns[-1]

@@ -8,7 +8,7 @@ from ._output import Output
 
 
 def write_json(
-    output: Output, document: object, items: Iterable[bytes], *, pretty: bool = False
+    output: Output, document: object, items: Iterable[bytes | bytearray], *, pretty: bool = False
 ) -> None:
     """Write `document`, whose last value is an empty list, with encoded `items` streamed into it.
 

@@ -32,6 +32,7 @@ from ._text import valid_unicode
 from ._turns import Turn
 
 _ORIGINS = frozenset(get_args(Origin))
+_BLOCKS = frozenset(get_args(Block))
 _BLOCKS_WITH_TEXT = frozenset({Text, Thinking, ToolResult})
 
 
@@ -72,7 +73,7 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
         times = (e.timestamp for _, thread in session.threads() for e in thread if e.timestamp)
         session.end = max(times, default=session.start)
     if session.model is None:
-        answers = [e for e in entries if isinstance(e, Call) and e.purpose in ("answer", "total")]
+        answers = [e for e in entries if type(e) is Call and e.purpose in ("answer", "total")]
         session.model = main_model(answers)
     session.is_continuation |= session.continues is not None
     return session
@@ -115,15 +116,16 @@ def _check_thread(entries: list[Entry], thread_id: str) -> None:
             if type(entry.content) is not list:
                 _expect(entry.content, list, "Message.content")
             for block in entry.content:
-                if type(block) not in _BLOCKS_WITH_TEXT:
-                    _expect(block, Block, "each of Message.content")
-                elif type(block.text) is not str:  # type: ignore[union-attr]
-                    raise TypeError(f"{type(block).__name__}.text must be str")
+                if type(block) in _BLOCKS_WITH_TEXT:
+                    if type(block.text) is not str:  # type: ignore[union-attr]
+                        raise TypeError(f"{type(block).__name__}.text must be str")
+                elif type(block) not in _BLOCKS:
+                    raise TypeError(f"Message.content must hold blocks, not {type(block).__name__}")
         elif type(entry) is Call:
             if (tokens := entry.tokens) is not None and not _are_counts(tokens):
                 raise TypeError("Call.tokens must be None, or a Tokens of four integers")
-        else:
-            _expect(entry, Message | Call | Event, "each entry")
+        elif type(entry) is not Event:
+            raise TypeError(f"an entry must be Message, Call or Event, not {type(entry).__name__}")
         time = entry.timestamp
         if type(time) is not datetime or time.tzinfo is not UTC:
             entry.timestamp = _in_utc(time, f"{type(entry).__name__}.timestamp")

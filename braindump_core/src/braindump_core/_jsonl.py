@@ -34,7 +34,7 @@ _PADDING = re.compile(r"[\s\0\ufeff]*")
 
 
 def _open(path: Path) -> IO[bytes]:
-    return open(path, "rb", buffering=1 << 16)
+    return open(path, "rb", buffering=1 << 18)
 
 
 @overload

@@ -1,11 +1,13 @@
 """A session, in terms that hold for every agent.
 
 Sources decide what each record means. Nothing after them needs to know which agent wrote it.
+Entries and blocks are final, so hot loops test `type(entry) is Message`: on a struct, an
+`isinstance` that fails is several times slower.
 """
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, final
 
 from msgspec import Struct
 
@@ -17,14 +19,17 @@ EventKind = Literal[
 ]
 
 
+@final
 class Text(Struct, tag="text", gc=False):
     text: str
 
 
+@final
 class Thinking(Struct, tag="thinking", gc=False):
     text: str
 
 
+@final
 class ToolUse(Struct, tag="tool_use", gc=False):
     id: str
     name: str
@@ -32,6 +37,7 @@ class ToolUse(Struct, tag="tool_use", gc=False):
     skill: str | None = None  # If set, this counts as that skill and not as a tool.
 
 
+@final
 class ToolResult(Struct, tag="tool_result", gc=False):
     tool_use_id: str
     text: str
@@ -39,12 +45,14 @@ class ToolResult(Struct, tag="tool_result", gc=False):
     error: str | None = None  # A failure's message, where `text` wraps it in something else.
 
 
+@final
 class Media(Struct, tag="media", gc=False):
     kind: Literal["image", "document"]
     media_type: str | None = None
     data: str | None = None  # Base64.
 
 
+@final
 class Unknown(Struct, tag="unknown", gc=False):
     """A block of a type that the source does not know, kept as it was logged."""
 
@@ -55,6 +63,7 @@ class Unknown(Struct, tag="unknown", gc=False):
 Block = Text | Thinking | ToolUse | ToolResult | Media | Unknown
 
 
+@final
 class Message(Struct, tag="message", gc=False):
     """One logged message. One from a human opens a turn, unless it says otherwise."""
 
@@ -75,7 +84,7 @@ class Message(Struct, tag="message", gc=False):
     @property
     def text(self) -> str:
         """The text blocks, joined by newlines."""
-        return "\n".join([block.text for block in self.content if isinstance(block, Text)])
+        return "\n".join([block.text for block in self.content if type(block) is Text])
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -100,6 +109,7 @@ class Tokens(Struct, frozen=True, gc=False):
         return self.input + self.cache_read + self.cache_write
 
 
+@final
 class Call(Struct, tag="call", gc=False):
     """One paid request. A source lists it once, in the thread that paid for it.
 
@@ -118,6 +128,7 @@ class Call(Struct, tag="call", gc=False):
     cache_unknown: bool = False  # The cache share was not kept, and is inside `input`.
 
 
+@final
 class Event(Struct, tag="event", gc=False):
     """Something that happened in the open turn.
 
@@ -190,7 +201,7 @@ class Session(Struct, kw_only=True, gc=False):
         calls: list[Call] = []
         unknown = False
         for _, entries in self.threads():
-            own = [entry for entry in entries if isinstance(entry, Call)]
+            own = [entry for entry in entries if type(entry) is Call]
             unknown = unknown or (not own and has_answers(entries))
             calls += own
         return Usage(
@@ -202,7 +213,7 @@ class Session(Struct, kw_only=True, gc=False):
 
 
 def has_answers(entries: list[Entry]) -> bool:
-    return any(isinstance(e, Message) and e.origin == "model" and not e.inherited for e in entries)
+    return any(type(e) is Message and e.origin == "model" and not e.inherited for e in entries)
 
 
 def total_tokens(calls: list[Call]) -> Tokens:

@@ -39,7 +39,7 @@ class Output:
             return columns
         return shutil.get_terminal_size().columns if "COLUMNS" in os.environ else 80
 
-    def write(self, data: bytes | str) -> None:
+    def write(self, data: bytes | bytearray | str) -> None:
         """Write bytes, or text as UTF-8. Pass log text for people through `printable` first."""
         if isinstance(data, str):
             data = data.encode(errors="replace")

@@ -1,7 +1,6 @@
 """The `braindump` command. It is no part of the Python API."""
 
 import gc
-import os
 import signal
 import sys
 from typing import NoReturn

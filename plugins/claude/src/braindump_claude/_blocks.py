@@ -22,12 +22,12 @@ def convert_content(content: str | list[LoggedBlock], row: UserRow | None = None
         return [Text(content)]
     blocks: list[Block] = []
     for block in content:
-        if isinstance(block, ToolUse):
+        if type(block) is ToolUse:
             block.skill = _skill_name(block) if block.name == "Skill" else None
             blocks.append(block)
-        elif isinstance(block, ResultBlock):
+        elif type(block) is ResultBlock:
             blocks += _result(block, row)
-        elif isinstance(block, ThinkingBlock):
+        elif type(block) is ThinkingBlock:
             blocks.append(Thinking(block.thinking))
         elif isinstance(block, ImageBlock):
             kind: Literal["image", "document"]
@@ -74,8 +74,8 @@ def _result(block: ResultBlock, row: UserRow | None) -> list[Block]:
         text = block.content
     else:
         items = loose_blocks(block.content)
-        text = "\n".join(item.text for item in items if isinstance(item, Text))
-        media = [item for item in items if isinstance(item, Media)]
+        text = "\n".join(item.text for item in items if type(item) is Text)
+        media = [item for item in items if type(item) is Media]
     result = ToolResult(block.tool_use_id, text)
     if block.is_error:
         result.outcome = _outcome(text, row)

@@ -7,7 +7,10 @@ from msgspec import Struct
 
 from braindump_core import Call, Entry, Message, Problems, Tokens, read_jsonl
 
-from ._rows import AssistantRow, Counts, ModelCallRow, Usage
+from ._rows import AssistantRow, Counts, Iteration, ModelCallRow, Usage
+
+# The calls of a session's earlier threads: each message id, alone and with its prompt size.
+Counted = set[str | tuple[str, int]]
 
 _NO_USAGE = Usage()
 _ZERO = Tokens()
@@ -21,7 +24,7 @@ class _Response(Struct, gc=False):
     usage: Usage
     prompt_size: int
     has_request_id: bool
-    messages: list[Message] = []
+    inherited: bool = False
 
 
 class Ledger:
@@ -52,35 +55,37 @@ class Ledger:
         elif (usage.output_tokens or 0) >= (response.usage.output_tokens or 0):
             response.usage = usage  # Earlier rows may hold a placeholder.
         response.prompt_size = size or response.prompt_size
-        response.messages.append(message)
+        response.inherited |= message.inherited
         message.call_id = response.call.id
         return new_call
 
-    def settle(self, entries: list[Entry], counted: dict[str, set[int]]) -> list[Entry]:
-        """Give the calls their tokens, and drop those that are paid for elsewhere.
-
-        `counted` holds the prompt sizes, by message id, of the session's earlier threads.
-        """
-        replacements: dict[str, list[Call]] = {}
+    def settle(self, entries: list[Entry], counted: Counted) -> list[Entry]:
+        """Give the calls their tokens, and drop those that are paid for elsewhere."""
+        dropped: set[str | None] = set()
+        advice: dict[str, list[Call]] = {}
         for response in self._responses:
-            call = response.call
-            if _is_replay(response, counted) or any(m.inherited for m in response.messages):
-                replacements[call.id] = []
-                for message in response.messages:
-                    message.inherited = True
+            call, usage = response.call, response.usage
+            if response.inherited or (counted and _is_replay(response, counted)):
+                dropped.add(call.id)
             else:
-                _bill(call, response.usage)
-                if response.usage.iterations and (advice := _advisor_calls(call, response.usage)):
-                    replacements[call.id] = [call, *advice]
-        for response in self._responses:
-            counted.setdefault(response.message_id, set()).add(response.prompt_size)
-        if not replacements:
-            return entries
-        return [
-            kept
-            for entry in entries
-            for kept in (replacements.get(entry.id, [entry]) if type(entry) is Call else [entry])
-        ]
+                _bill(call, usage)
+                if usage.iterations and (extra := _advisor_calls(call, usage.iterations)):
+                    advice[call.id] = extra
+        counted.update(self._latest, [(r.message_id, r.prompt_size) for r in self._responses])
+        return list(_revise(entries, dropped, advice)) if dropped or advice else entries
+
+
+def _revise(
+    entries: list[Entry], dropped: set[str | None], advice: dict[str, list[Call]]
+) -> Iterator[Entry]:
+    for entry in entries:
+        if type(entry) is Message:
+            entry.inherited |= entry.call_id in dropped
+        if type(entry) is not Call:
+            yield entry
+        elif entry.id not in dropped:
+            yield entry
+            yield from advice.get(entry.id, ())
 
 
 def read_compaction_calls(path: Path, problems: Problems) -> Iterator[Call]:
@@ -94,19 +99,18 @@ def read_compaction_calls(path: Path, problems: Problems) -> Iterator[Call]:
             yield _bill(Call(key, None, row.timestamp, model, "compaction"), came.usage)
 
 
-def _is_replay(response: _Response, counted: dict[str, set[int]]) -> bool:
+def _is_replay(response: _Response, counted: Counted) -> bool:
     """The log of a side question repeats the main thread's calls, under new request ids."""
-    sizes = counted.get(response.message_id)
-    if sizes is None:
-        return False
-    return response.has_request_id or not response.prompt_size or response.prompt_size in sizes
+    if response.has_request_id or not response.prompt_size:
+        return response.message_id in counted
+    return (response.message_id, response.prompt_size) in counted
 
 
-def _advisor_calls(call: Call, usage: Usage) -> list[Call]:
+def _advisor_calls(call: Call, iterations: list[Iteration]) -> list[Call]:
     """The other iterations are already in the total."""
     return [
         _bill(Call(f"{call.id}/advisor-{number}", None, call.timestamp, step.model), step)
-        for number, step in enumerate(usage.iterations or ())
+        for number, step in enumerate(iterations)
         if step.type == "advisor_message"
     ]
 

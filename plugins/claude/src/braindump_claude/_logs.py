@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 
 from msgspec import Struct
 
 from braindump_core import Problems, read_jsonl
 
 from ._rows import (
+    CHAIN_ROWS,
     ROW,
     AiTitleRow,
     AssistantRow,
@@ -44,12 +46,12 @@ def read_head(path: Path, problems: Problems) -> Head | None:
     start = cwd = session_id = first_call = None
     has_message = compacted = False
     unreported = Problems()
-    for row in read_jsonl(path, ROW, unreported):
-        if not isinstance(row, ChainRow):
+    for row in read_jsonl(path, ROW, unreported, opener=_open_for_a_glance):
+        if type(row) not in CHAIN_ROWS:
             continue
         start = start or (None if row.is_meta else row.timestamp)
         cwd, session_id = cwd or row.cwd, session_id or row.session_id
-        has_message = has_message or isinstance(row, UserRow | AssistantRow)
+        has_message = has_message or type(row) in (UserRow, AssistantRow)
         compacted = compacted or (first_call is None and _is_compaction(row))
         first_call = first_call or call_key(row)
         if first_call and start and cwd:
@@ -67,24 +69,28 @@ def read_log(path: Path, problems: Problems) -> Log:
     summaries: list[SummaryRow] = []
     custom_title = ai_title = None
     for row in read_jsonl(path, ROW, problems):
-        if isinstance(row, ChainRow):
+        if type(row) in CHAIN_ROWS:
             # A later compaction can append earlier rows to the file once more.
             if row.uuid not in uuids:
                 rows.append(row)
                 if row.uuid:
                     uuids.add(row.uuid)
-        elif isinstance(row, CustomTitleRow):
+        elif type(row) is CustomTitleRow:
             custom_title = row.custom_title
-        elif isinstance(row, AiTitleRow):
+        elif type(row) is AiTitleRow:
             ai_title = row.ai_title
-        elif isinstance(row, SummaryRow):
+        elif type(row) is SummaryRow:
             summaries.append(row)
     # Most summaries describe other sessions.
     own_summaries = (row.summary for row in reversed(summaries) if row.leaf_uuid in uuids)
     return Log(rows, custom_title or ai_title or next(own_summaries, None))
 
 
+def _open_for_a_glance(path: Path) -> IO[bytes]:
+    return open(path, "rb", buffering=1 << 14)
+
+
 def _is_compaction(row: ChainRow) -> bool:
-    if isinstance(row, SystemRow):
+    if type(row) is SystemRow:
         return row.subtype == "compact_boundary"
-    return isinstance(row, UserRow) and bool(row.is_compact_summary)
+    return type(row) is UserRow and bool(row.is_compact_summary)

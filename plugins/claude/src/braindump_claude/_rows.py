@@ -1,6 +1,6 @@
 """The rows of a log. Only the fields in use are declared, so the decoder skips the rest."""
 
-from typing import Any
+from typing import Any, final
 
 from msgspec import Raw, Struct, defstruct
 
@@ -9,6 +9,7 @@ from braindump_core import Count, Text, Timestamp, ToolUse, Unknown
 SYNTHETIC = "<synthetic>"  # The model of the assistant rows that the client writes itself.
 
 
+@final
 class ThinkingBlock(Struct, tag="thinking", gc=False):
     thinking: str = ""
 
@@ -26,6 +27,7 @@ class DocumentBlock(ImageBlock, tag="document"):
     pass
 
 
+@final
 class ResultBlock(Struct, tag="tool_result", gc=False):
     tool_use_id: str
     content: str | list[Any] | dict[str, Any] | None = None
@@ -99,6 +101,7 @@ class ResultDetails(Struct, rename="camel", gc=False):
     task_id: Any = None
 
 
+@final
 class UserRow(ChainRow, tag="user", kw_only=True):
     message: Body
     is_compact_summary: bool | None = None
@@ -110,6 +113,7 @@ class UserRow(ChainRow, tag="user", kw_only=True):
     tool_denial_kind: str | None = None
 
 
+@final
 class AssistantRow(ChainRow, tag="assistant", kw_only=True):
     message: Body
     request_id: str | None = None
@@ -117,6 +121,7 @@ class AssistantRow(ChainRow, tag="assistant", kw_only=True):
     is_api_error_message: bool | None = None
 
 
+@final
 class SystemRow(ChainRow, tag="system"):
     subtype: str | None = None
     error: Any = None
@@ -128,10 +133,12 @@ class Attachment(Struct, rename="camel", gc=False):
     prompt: Any = None
 
 
+@final
 class AttachmentRow(ChainRow, tag="attachment", kw_only=True):
     attachment: Attachment
 
 
+@final
 class QueueRow(ChainRow, tag="queue-operation"):
     operation: str | None = None
     content: str | list[LoggedBlock] | None = None
@@ -150,7 +157,7 @@ class SummaryRow(Struct, tag="summary", rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
-TitleRow = CustomTitleRow | AiTitleRow | SummaryRow
+CHAIN_ROWS = frozenset({UserRow, AssistantRow, SystemRow, AttachmentRow, QueueRow})
 
 # Unknown rows are ignored anyway. Naming the frequent ones keeps them off the slow path.
 _IGNORED = """
@@ -158,7 +165,8 @@ _IGNORED = """
     bridge-session call-started cost-state file-history-delta file-history-snapshot last-prompt
     mode permission-mode pr-link progress tools-used worktree-state
 """
-ROW: Any = UserRow | AssistantRow | SystemRow | AttachmentRow | QueueRow | TitleRow
+ROW: Any = UserRow | AssistantRow | SystemRow | AttachmentRow | QueueRow
+ROW |= CustomTitleRow | AiTitleRow | SummaryRow
 for _tag in _IGNORED.split():
     ROW |= defstruct("IgnoredRow", [], tag=_tag, gc=False)
 
@@ -200,7 +208,7 @@ def call_key(row: ChainRow) -> CallKey | None:
 
     Some gateways give every response one message id, so that alone is not enough.
     """
-    if not isinstance(row, AssistantRow) or row.message.model == SYNTHETIC:
+    if type(row) is not AssistantRow or row.message.model == SYNTHETIC:
         return None
     return row.message.id, row.request_id or row.uuid
 
@@ -208,8 +216,6 @@ def call_key(row: ChainRow) -> CallKey | None:
 def marked_origins(rows: list[ChainRow], own_id: str) -> set[str]:
     """The other sessions that these rows say they were copied from."""
     marks = {row.forked_from.session_id for row in rows if row.forked_from}
-    for row in rows:
-        if isinstance(row, AssistantRow):
-            marks.add(row.session_id)
-            marks.add(row.request_session_id)
+    answers = [row for row in rows if type(row) is AssistantRow]
+    marks |= {row.session_id for row in answers} | {row.request_session_id for row in answers}
     return {mark for mark in marks if mark and mark != own_id}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from braindump_core import Message, Problems, Session, read_json
 
-from ._calls import read_compaction_calls
+from ._calls import Counted, read_compaction_calls
 from ._catalog import SessionLogs, SubagentLog
 from ._copies import Inheritance, find_inheritance
 from ._logs import Log, read_log
@@ -28,7 +28,7 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
         sides += [side for side, _ in side_logs]
         rows = rows or [row for _, side_rows in side_logs for row in side_rows]
 
-    counted: dict[str, set[int]] = {}
+    counted: Counted = set()
     for thread in [main, *(side.thread for side in sides)]:
         thread.finish(counted)
     sides = [side for side in sides if any(isinstance(e, Message) for e in side.thread.entries)]

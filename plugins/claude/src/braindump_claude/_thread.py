@@ -7,7 +7,7 @@ from datetime import datetime
 from braindump_core import Entry, Event, Message, ToolResult, ToolUse
 
 from ._blocks import INTERRUPT_MARKERS, convert_content, loose_blocks
-from ._calls import Ledger
+from ._calls import Counted, Ledger
 from ._rows import SYNTHETIC, AssistantRow, AttachmentRow, ChainRow, QueueRow, SystemRow, UserRow
 from ._user_rows import NOTIFICATION, classify, command_line, command_name, element, own_text
 
@@ -37,20 +37,20 @@ class Thread:
 
     def add(self, row: ChainRow, inherited: bool = False) -> None:
         self.slug = self.slug or row.slug
-        if isinstance(row, AssistantRow):
+        if type(row) is AssistantRow:
             self._add_assistant(row, inherited)
-        elif isinstance(row, UserRow):
+        elif type(row) is UserRow:
             self._add_user(row, inherited)
-        elif isinstance(row, AttachmentRow):
+        elif type(row) is AttachmentRow:
             if row.attachment.type == "queued_command":
                 self._add_queued_command(row, inherited)
-        elif isinstance(row, SystemRow):
+        elif type(row) is SystemRow:
             if not inherited:
                 self._add_system(row)
-        elif isinstance(row, QueueRow):
+        elif type(row) is QueueRow:
             self._follow_queue(row)
 
-    def finish(self, counted: dict[str, set[int]]) -> None:
+    def finish(self, counted: Counted) -> None:
         """`counted` is shared by the threads of a session, the main one first."""
         # Newer clients log a mid-turn message twice, and the attachment comes second.
         twice = {id(e) for e in self._taken_from_queue if e.text in self._attached_prompts}
@@ -75,7 +75,7 @@ class Thread:
         if row.is_api_error_message and not inherited:
             self._add_api_error(row, message.text)
         for block in blocks:
-            if isinstance(block, ToolUse) and block.name in LAUNCHING_TOOLS:
+            if type(block) is ToolUse and block.name in LAUNCHING_TOOLS:
                 self.launches.setdefault(block.id, (block, message))
 
     def _add_user(self, row: UserRow, inherited: bool) -> None:
@@ -84,7 +84,7 @@ class Thread:
         message.inherited = inherited
         self.entries.append(message)
         for block in blocks:
-            if isinstance(block, ToolResult):
+            if type(block) is ToolResult:
                 message.origin = "tool"
                 if block.tool_use_id in self.launches:
                     self.launch_results.setdefault(block.tool_use_id, (block, row))

@@ -43,14 +43,14 @@ def classify(row: UserRow, text: str, blocks: list[Block]) -> Kind:
         return "interrupt"
     if text.startswith("<bash-input>"):
         return "shell_command"
-    if text.startswith(_OUTPUT) or not (text or any(isinstance(b, Media) for b in blocks)):
+    if text.startswith(_OUTPUT) or not (text or any(type(b) is Media for b in blocks)):
         return "output"
     return "prompt"
 
 
 def own_text(blocks: list[Block]) -> str:
     """The text, without the blocks that an editor or the client put beside it."""
-    return "\n".join([b.text for b in blocks if isinstance(b, Text) and not _is_injected(b.text)])
+    return "\n".join([b.text for b in blocks if type(b) is Text and not _is_injected(b.text)])
 
 
 def command_name(text: str) -> str:

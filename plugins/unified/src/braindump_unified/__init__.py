@@ -47,11 +47,12 @@ def export(history: History, output: Output, options: Options) -> None:
         write_json(output, outline, _encoded_sessions(history, options), pretty=options.pretty)
 
 
-def _encoded_sessions(history: History, options: Options) -> Iterator[bytes]:
-    encode = msgspec.json.Encoder().encode
+def _encoded_sessions(history: History, options: Options) -> Iterator[bytearray]:
+    encoder, buffer = msgspec.json.Encoder(), bytearray()  # A reused buffer saves page faults.
     for session in history.sessions():
         try:
-            yield encode(convert_session(session, options.include_media))
+            encoder.encode_into(convert_session(session, options.include_media), buffer)
+            yield buffer
         except (TypeError, ValueError, RecursionError, MemoryError) as error:
             message = f"session {session.id} cannot be written as JSON ({error!r:.200})."
             history.problems.warn(session.file, f"{message} It was left out.", error)

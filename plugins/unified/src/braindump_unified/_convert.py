@@ -69,12 +69,12 @@ def _messages(
 ) -> list[MessageRecord]:
     # The first message of a call takes its tokens out of here, so that sums are right.
     unclaimed: dict[str | None, Tokens | None] = {
-        entry.id: entry.tokens for entry in entries if isinstance(entry, Call)
+        entry.id: entry.tokens for entry in entries if type(entry) is Call
     }
     is_sidechain, agent_id = subagent is not None, subagent.id if subagent else None
     records = []
     for message in entries:
-        if not isinstance(message, Message):
+        if type(message) is not Message:
             continue
         tokens = None if message.inherited else unclaimed.pop(message.call_id, None)
         metadata = MessageMetadata(
@@ -102,15 +102,15 @@ def _tokens(tokens: Tokens) -> MessageTokens:
 
 
 def _block(block: Block, include_media: bool) -> Any:
-    if isinstance(block, ToolUse):
+    if type(block) is ToolUse:
         return ToolUseBlock(block.name, block.id, _as_object(block.input))
-    if isinstance(block, ToolResult):
+    if type(block) is ToolResult:
         return ToolResultBlock(block.tool_use_id, block.text, block.outcome != "ok")
-    if isinstance(block, Text):
+    if type(block) is Text:
         return TextBlock(block.text)
-    if isinstance(block, Thinking):
+    if type(block) is Thinking:
         return ThinkingBlock(block.text)
-    if isinstance(block, Media):
+    if type(block) is Media:
         block_type = ImageBlock if block.kind == "image" else DocumentBlock
         return block_type(block.media_type, block.data if include_media else None)
     # A known type promises its fields, which a block that was kept as logged may not have.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ._judge import is_secret_literal, is_secret_word, kind_of, strength_of
+from ._judge import is_secret_in_prose, is_secret_literal, is_secret_word, kind_of, strength_of
 from ._scan import Span, positions
 
 GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
@@ -27,7 +27,7 @@ _LINK = re.compile(
         )
       | (?P<element> >(?=[^<\n]{{1,{GLANCE}}}+</) )
       | (?P<pair> {QUOTE},[ ]?(?={QUOTE}) )
-      | (?P<space> [ ](?=[^\s-]) )
+      | (?P<space> [ ](?:is:?[ ])?(?=[^\s-]) )
     )
     """.encode(),
     re.VERBOSE,
@@ -44,6 +44,7 @@ _INNER_PUNCTUATION = r"[&,;](?![\w-]{1,40}=|[\s&\"']|\Z)"
 _WORD = re.compile(
     rf"""(?:[^\s"'`\\,;&<>()\[\]{{}}]|{_INNER_PUNCTUATION})++(?![(\[]|<(?!/)|(?<=\$)\{{)"""
 )
+_SPOKEN = re.compile(rf"""["'`]?({_WORD.pattern})""")
 # Outside code, brackets are just characters.
 _SHELL_WORD = re.compile(rf"""(?:[^\s"'`\\,;&]|{_INNER_PUNCTUATION})++""")
 _CALL = re.compile(r"[\w.]*+[(\[](?:[\w.]*+[)\]]?\Z)")
@@ -65,10 +66,15 @@ def find_assignments(text: str, folded: bytes) -> Iterator[Span]:
 def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | None:
     name = _NAME_BACKWARDS.findall(text[max(name_end - NAME_LENGTH, 0) : name_end][::-1])[0][::-1]
     is_flag = name.startswith("--")
-    if not is_flag and (form == "space" or (form == "pair" and not name.isupper())):
+    strength = strength_of(name)
+    if not strength or (form == "pair" and not is_flag and not name.isupper()):
         return None
-    if not (strength := strength_of(name)):
-        return None
+
+    if form == "space" and not is_flag:
+        spoken = _SPOKEN.match(text, start, start + GLANCE)
+        if not spoken or not is_secret_in_prose(name, strength, spoken[1]):
+            return None
+        return Span(spoken.start(1), _whole(spoken), kind_of(strength))
 
     if quoted := _QUOTED.match(text, start, start + GLANCE):
         group = quoted.lastgroup or ""
@@ -87,8 +93,7 @@ def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | 
     in_settings = in_shell or form in ("record", "element") or _is_setting(name, operator, word)
     if not is_secret_word(name, strength, word[0], in_settings=in_settings):
         return None
-    is_cut = word.end() == start + GLANCE
-    return Span(start, _end(_SHELL_WORD, text, start) if is_cut else word.end(), kind_of(strength))
+    return Span(start, _whole(word), kind_of(strength))
 
 
 def _is_setting(name: str, operator: str, word: re.Match[str]) -> bool:
@@ -96,6 +101,12 @@ def _is_setting(name: str, operator: str, word: re.Match[str]) -> bool:
     if not _LINE_END.match(word.string, word.end()):
         return False
     return operator == "=" or (operator == ": " and (name.isupper() or word[0].islower()))
+
+
+def _whole(word: re.Match[str]) -> int:
+    """Where a word ends that may have been longer than a glance."""
+    is_cut = word.end() == word.pos + GLANCE
+    return _end(_SHELL_WORD, word.string, word.end()) if is_cut else word.end()
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -12,6 +12,7 @@ _HEADER = re.compile(
       authorization (?:{QUOTE}\]?)? [ ]?[:=,][ ]? (?:{QUOTE})? (?:[a-z-]{{3,12}}[ ])?+
       ([\w.~+/=-]{{8,}}+)
     | bearer[ ] ([\w.~+/=-]{{16,}}+)
+    | (?<=[?&-]) sig(?:nature)? = ([\w%+/=-]{{30,}}+)  # Of a signed URL.
     | cookie (?:{QUOTE})? :[ ]? (?:{QUOTE})? ([\w.-]{{1,60}}=[^\r\n"'\\]{{8,}}+)
     """.encode(),
     re.VERBOSE,
@@ -19,7 +20,7 @@ _HEADER = re.compile(
 _URL = re.compile(
     r"""
     :(?:\\?/){2}
-    (?: [^\s/:"'<>\[]*+ : (?!\d+[/?\#,])  # Not a port.
+    (?: [^\s/:"'<>\[]*+ : (?!\d+[/?,])  # Not a port.
         (?P<password> [^\s/"<>`]+ | (?:(?!:\\?/)[^\s"'<>`@])++ )  # It may hold an @ or a slash.
       | (?P<secret> [\w-]{20,}+ )  # A token in place of the user.
     ) @(?=[\w\[$\{])
@@ -31,7 +32,9 @@ _CURL = re.compile(r"""[ ]-(?:u|-user)[ =]["']?[\w.@-]{0,80}+:(?!\d+\s|//)([^\s"
 
 def find_headers(text: str, folded: bytes) -> Iterator[Span]:
     end = 0
-    for position in positions(folded, (b"authorization", b"bearer ", b"cookie")):
+    for position in positions(
+        folded, (b"authorization", b"bearer ", b"cookie", b"sig=", b"signature=")
+    ):
         if position >= end and (found := _HEADER.match(folded, position)):
             start, end = found.span(found.lastindex or 0)
             value = text[start:end]

@@ -30,12 +30,14 @@ _PLACEHOLDER = re.compile(
     r"""
       [\W_x]*$ | your[ _-] | .*(?:\.\.\.|…|[_-]here)$
     | (?: true|false|null|none|nil|undefined|str|string|bytes|text|number|boolean|object|unknown
-        | required|optional|include|omit|same-origin|await|redacted|password|secret|token )$
+        | required|optional|include|omit|same-origin|await|redacted|password|secret|token
+        | base64|sha-?\d+|argon2\w* )(?:-encoded)?$
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE = re.compile(r"[&*!@:]{0,2}[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[?!:.]?")
 _RANDOM = re.compile(r"\d[A-Za-z]+\d|(?:[a-z]{1,2}[A-Z]+){4}|[A-Za-z]\d{4}|[a-z]{20}|[A-Z]{20}")
+_LABEL = re.compile(r"(?i)pass(?:word|phrase)|\b(?:secret|key|token)s?\b")
 _MINIMUM = {"password": 3, "secret": 6, "maybe": 12}
 
 
@@ -72,9 +74,9 @@ def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
     if len(value) < _MINIMUM[strength] or is_stand_in(value):
         return False
     if " " in value:  # A passphrase, unless it is a label or a message about one.
-        return strength == "password" and not re.search("(?i)pass(?:word|phrase)", value)
+        return strength != "maybe" and not _LABEL.search(value)
     if strength == "maybe":
-        return looks_random(value)
+        return looks_random(value) or (name.lower().endswith("token") and "-" in value)
     is_variable_name = value.isupper() and "_" in value and strength_of(value)
     return not is_variable_name and _squeezed(value) != _squeezed(name)
 
@@ -88,10 +90,18 @@ def is_secret_word(name: str, strength: Strength, value: str, *, in_settings: bo
     if not _CODE.fullmatch(value) or looks_random(value):
         return True
     if "." in value or "::" in value or "->" in value:
-        return False
+        return in_settings and name.isupper() and not strength_of(value)
     is_plain = value.isalnum() or name.isupper()
     has_digit = strength == "password" and any(map(str.isdigit, value)) and not strength_of(value)
     return has_digit or (in_settings and is_plain)
+
+
+def is_secret_in_prose(name: str, strength: Strength, value: str) -> bool:
+    """For a value after a mere space or "is", where the next word is usually just a word."""
+    is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    if strength == "maybe" or len(value) < 7 or not is_mixed:
+        return False
+    return is_secret_word(name, strength, value.rstrip(".:"), in_settings=False)
 
 
 def _squeezed(name: str) -> str:

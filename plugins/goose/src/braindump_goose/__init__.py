@@ -1,0 +1,16 @@
+"""The source for Goose."""
+
+from braindump_core import Discovery, Home, Problems, Session, SessionRef, hookimpl
+
+from ._discover import discover
+from ._session import read_session
+
+
+@hookimpl
+def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
+    return discover(homes, problems)
+
+
+@hookimpl
+def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    return read_session(ref.notes, problems)

@@ -1,0 +1,98 @@
+"""Recognize the history that a fork or an import copied. Goose records no origin for either."""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from braindump_core import Problems, Text, Thinking, ToolResult, ToolUse, read_sqlite
+
+from ._database import Database
+from ._records import Counts, Listing, Row
+
+if TYPE_CHECKING:
+    from datetime import datetime
+    from sqlite3 import Connection
+
+
+class Inheritance(Struct, gc=False):
+    origin: str  # Its key.
+    origin_totals: Counts
+    rows: int  # How many leading rows are copies.
+    first_own_time: datetime | None
+
+
+def find_inheritance(sessions: dict[str, Listing]) -> dict[str, Inheritance]:
+    """Find the copies among `sessions`, which are by key and in order of creation.
+
+    A copy keeps its rows' times, so only sessions that begin at the same time can be related.
+    """
+    families = defaultdict(list)
+    for key, listing in sessions.items():
+        if listing.first_time:
+            families[listing.first_time].append((key, listing))
+    inheritances: dict[str, Inheritance] = {}
+    for family in families.values():
+        if any(_predates_itself(listing) for _, listing in family[1:]):
+            inheritances.update(_trace(family))
+    return inheritances
+
+
+def _predates_itself(listing: Listing) -> bool:
+    return bool(listing.first_time and listing.created and listing.first_time < listing.created)
+
+
+def _trace(family: list[tuple[str, Listing]]) -> Iterator[tuple[str, Inheritance]]:
+    """Read each member once, however many forks there are."""
+    first_holders: dict[int, int] = {}
+    for member, (key, listing) in enumerate(family):
+        log = listing.read(Problems())
+        rows = log.rows if log else []
+        marks = [_mark(row) for row in rows]
+        copied = {
+            position: first_holders[mark]
+            for position, (row, mark) in enumerate(zip(rows, marks, strict=True))
+            if mark in first_holders and row.time and listing.created
+            if row.time <= listing.created
+        }
+        if copied and _predates_itself(listing):
+            count = max(copied) + 1
+            # The latest session to have added one of these rows is the earliest to hold them all.
+            origin_key, origin = family[max(copied.values())]
+            own_time = rows[count].time if count < len(rows) else None
+            yield key, Inheritance(origin_key, origin.header.totals, count, own_time)
+        for mark in marks:
+            first_holders.setdefault(mark, member)
+
+
+def _mark(row: Row) -> int:
+    """What survives copying. The rest does not: an error's text gains a prefix each time."""
+    match row.blocks[:1]:
+        case [Text(mark) | Thinking(mark) | ToolUse(mark) | ToolResult(mark)]:
+            return hash((row.role, row.time, mark))
+    return hash((row.role, row.time))
+
+
+class Ledgers:
+    """Tells whether any session was charged for a call. Few histories ever have to ask."""
+
+    def __init__(self, databases: list[Database]) -> None:
+        self._databases = databases
+        self._hashes: list[array[int]] | None = None  # Sorted, and eight bytes a call.
+
+    def __contains__(self, counts: Counts) -> bool:
+        if self._hashes is None:
+            read = (read_sqlite(d.path, partial(_hashes, d), Problems()) for d in self._databases)
+            self._hashes = [hashes for hashes in read if hashes]
+        wanted = hash(counts)
+        return any(h[bisect_left(h, wanted) % len(h)] == wanted for h in self._hashes)
+
+
+def _hashes(database: Database, db: Connection) -> array[int]:
+    return array("q", sorted(map(hash, database.charged_counts(db))))

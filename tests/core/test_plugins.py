@@ -164,7 +164,7 @@ def test_a_run_imports_no_more_than_it_needs(args, wanted):
     imported = {line.split("'")[1].partition(".")[0] for line in lines}
     plugins = {name.removeprefix("braindump_") for name in imported if "braindump_" in name}
     assert plugins == {"core", *wanted}
-    assert not imported & {"duckdb", "genai_prices", "sqlite3", "rich", "pydantic"}
+    assert not imported & {"duckdb", "genai_prices", "sqlite3", "pydantic"}
 
 
 @pytest.mark.parametrize(

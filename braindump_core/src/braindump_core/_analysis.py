@@ -69,7 +69,7 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[s
     for entry in entries:
         if type(entry) is Message:
             if entry.origin in ("model", "tool"):
-                activity.append(entry.timestamp)
+                activity.append(entry.finished_at or entry.timestamp)
             for block in entry.content:
                 if type(block) is ToolUse:
                     tool_names[block.id] = block.name

@@ -2,9 +2,11 @@
 
 import re
 from functools import cache
-from typing import Annotated, Any, TypeVar, overload
+from typing import Annotated, Any, TypeVar, get_args, overload
 
 import msgspec
+
+from ._model import Unknown
 
 T = TypeVar("T")
 
@@ -41,8 +43,8 @@ def decode_json(data: bytes | str, record_type: object) -> Any: ...
 def decode_json(data: bytes | str, record_type: Any) -> Any:
     """Decode one record, such as a database cell. Raises ValueError, which gives the cause.
 
-    A record whose own tag is unknown gives None. Deeper down, an object with an unknown `type`
-    becomes an `Unknown`, if its union lists that. Invalid Unicode becomes U+FFFD.
+    An object with an unknown `type`, at any depth, becomes an `Unknown` if its union lists that.
+    Otherwise, a record whose own tag is unknown gives None. Invalid Unicode becomes U+FFFD.
     """
     if not isinstance(data, bytes | str):
         raise ValueError(f"expected JSON text, got {type(data).__name__}")
@@ -76,7 +78,7 @@ def _decode_mended(text: str, record_type: Any) -> Any:
             return decoder_for(record_type).decode(text)
         except msgspec.ValidationError as error:
             unknown = _UNKNOWN_TAG.fullmatch(str(error))
-            if unknown and not unknown[1]:
+            if unknown and not unknown[1] and Unknown not in get_args(record_type):
                 return None
             plain = plain or (unknown and msgspec.json.decode(text))
             if not (unknown and unknown[2] == "type" and _wrap_unknown(plain, unknown[1])):

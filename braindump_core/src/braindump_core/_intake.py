@@ -4,7 +4,7 @@ A wrong value is refused here, under its plugin's name, before it can break a do
 """
 
 import os
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from pathlib import Path
 from typing import Any, get_args
 
@@ -32,6 +32,7 @@ from ._text import valid_unicode
 from ._turns import Turn
 
 _ORIGINS = frozenset(get_args(Origin))
+_UNREAL_YEARS = (MINYEAR, MAXYEAR)  # Placeholders, on which a change of zone may overflow.
 _BLOCKS = frozenset(get_args(Block))
 _BLOCKS_WITH_TEXT = frozenset({Text, Thinking, ToolResult})
 
@@ -70,8 +71,9 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     entries = session.entries
     session.start = ref.start or next((e.timestamp for e in entries if e.timestamp), None)
     if session.end is None:
-        times = (e.timestamp for _, thread in session.threads() for e in thread if e.timestamp)
-        session.end = max(times, default=session.start)
+        every = (entry for _, thread in session.threads() for entry in thread)
+        times = ((type(e) is Message and e.finished_at) or e.timestamp for e in every)
+        session.end = max(filter(None, times), default=session.start)
     if session.model is None:
         answers = [e for e in entries if type(e) is Call and e.purpose in ("answer", "total")]
         session.model = main_model(answers)
@@ -111,6 +113,8 @@ def _check_thread(entries: list[Entry], thread_id: str) -> None:
                 entry.role = "assistant"
             elif entry.origin not in _ORIGINS:
                 raise ValueError(f"Message.origin must be one of {get_args(Origin)}")
+            if entry.finished_at is not None:
+                entry.finished_at = _in_utc(entry.finished_at, "Message.finished_at")
             if not entry.id:
                 entry.id = f"{thread_id}:{position}"
             if type(entry.content) is not list:
@@ -127,7 +131,7 @@ def _check_thread(entries: list[Entry], thread_id: str) -> None:
         elif type(entry) is not Event:
             raise TypeError(f"an entry must be Message, Call or Event, not {type(entry).__name__}")
         time = entry.timestamp
-        if type(time) is not datetime or time.tzinfo is not UTC:
+        if type(time) is not datetime or time.tzinfo is not UTC or time.year in _UNREAL_YEARS:
             entry.timestamp = _in_utc(time, f"{type(entry).__name__}.timestamp")
 
 
@@ -146,10 +150,7 @@ def _in_utc(time: datetime | None, what: str) -> datetime | None:
         return None
     if _expect(time, datetime, what).tzinfo is None:
         raise ValueError(f"{what} has no time zone; use Timestamp or parse_time")
-    try:
-        return time.astimezone(UTC)
-    except OverflowError:  # Within a day of the year 1 or 10000, and so no real time.
-        return None
+    return None if time.year in _UNREAL_YEARS else time.astimezone(UTC)
 
 
 def _expect(value: object, expected: Any, what: str) -> Any:

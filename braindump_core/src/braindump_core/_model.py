@@ -49,7 +49,7 @@ class ToolResult(Struct, tag="tool_result", gc=False):
 class Media(Struct, tag="media", gc=False):
     kind: Literal["image", "document"]
     media_type: str | None = None
-    data: str | None = None  # Base64.
+    data: str | None = None  # As logged: base64, or the text of a plain-text document.
 
 
 @final
@@ -80,6 +80,7 @@ class Message(Struct, tag="message", gc=False):
     opens_turn: bool = True  # False for a local command, or a message sent in mid-turn.
     inherited: bool = False  # A copy of history that is counted elsewhere.
     hidden: bool = False  # Rewound or hidden by the agent. It still counts.
+    finished_at: datetime | None = None  # For an answer that is dated when it was requested.
 
     @property
     def text(self) -> str:

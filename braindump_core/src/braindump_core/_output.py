@@ -52,6 +52,11 @@ class Output:
         except OSError as error:
             raise write_error("the output", error) from error
 
+    def paint(self, text: str, style: str) -> str:
+        """Apply ANSI codes such as "1;31", on a terminal and unless $NO_COLOR is set."""
+        wanted = text and style and self.is_terminal and not os.environ.get("NO_COLOR")
+        return f"\x1b[{style}m{text}\x1b[0m" if wanted else text
+
     def hint(self, text: str) -> None:
         """Tell the user something on stderr, unless they passed --quiet."""
         if self._on_hint:

@@ -33,6 +33,10 @@ class Selection(Struct, frozen=True, kw_only=True):
             return self.since is None and self.until is None
         return (self.since or time) <= time <= (self.until or time)
 
+    def format_time(self, time: datetime | None) -> str:
+        """A time for people, in the selected zone."""
+        return f"{time.astimezone(self.timezone):%Y-%m-%d %H:%M %Z}" if time else "date unknown"
+
     def filter(self, refs: Iterable[SessionRef], *, any_start: bool = False) -> list[SessionRef]:
         """Keep the selected refs, ordered by start, agent and id."""
         kept = [ref for ref in refs if not self.agents or ref.agent in self.agents]

@@ -29,6 +29,6 @@ def run_command(history: History, output: Output, options: Options) -> None:
     if options.json:
         write_json(output, [], map(msgspec.json.encode, interrupts))
     else:
-        write_listing(output, interrupts, history.selection.timezone)
+        write_listing(output, interrupts, history.selection)
     if not interrupts and history.refs(any_start=True):
         output.hint("the selected sessions and times hold no interrupted turn.")

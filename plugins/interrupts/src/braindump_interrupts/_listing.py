@@ -1,13 +1,11 @@
 """The list for people."""
 
-import os
 import textwrap
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
 
 import msgspec
 
-from braindump_core import Output, Tokens, one_line
+from braindump_core import Output, Selection, Tokens, one_line
 
 from ._find import Interrupt, RunningTool
 
@@ -16,18 +14,18 @@ PROMPT_LENGTH, TOOL_LENGTH = 400, 140
 BOLD, DIM, YELLOW = "1", "2", "33"
 
 
-def write_listing(output: Output, interrupts: list[Interrupt], zone: tzinfo | None) -> None:
+def write_listing(output: Output, interrupts: list[Interrupt], selection: Selection) -> None:
     width = max(output.width, 2 * LABEL_WIDTH)
-    colour = output.is_terminal and not os.environ.get("NO_COLOR")
-
-    def paint(text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if colour and style else text
+    paint = output.paint
 
     for number, interrupt in enumerate(interrupts):
         folder = one_line(interrupt.working_dir or "unknown project")
         session = f"{interrupt.agent} {one_line(interrupt.session_id)}, turn {interrupt.turn}"
         lines = [""] if number else []
-        lines += [paint(f"{_date(interrupt.timestamp, zone)}  {folder}", BOLD), paint(session, DIM)]
+        lines += [
+            paint(f"{selection.format_time(interrupt.timestamp)}  {folder}", BOLD),
+            paint(session, DIM),
+        ]
         for label, text, style in _facts(interrupt):
             for line in textwrap.wrap(text, width - LABEL_WIDTH, break_on_hyphens=False):
                 lines.append(paint(f"  {label}".ljust(LABEL_WIDTH), DIM) + paint(line, style))
@@ -87,9 +85,3 @@ def _tokens(tokens: Tokens, partly_unknown: bool) -> str:
 
 def _plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _date(time: datetime | None, zone: tzinfo | None) -> str:
-    if time is None or not 1 < time.year < 9999:  # Further out, a change of zone may overflow.
-        return "date unknown"
-    return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"

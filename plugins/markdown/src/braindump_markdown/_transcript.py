@@ -64,7 +64,7 @@ class Transcript:
     def __init__(self, session: Session, history: History, *, with_output: bool) -> None:
         self._session = session
         self._problems = history.problems
-        self._zone = history.selection.timezone
+        self._selection = history.selection
         self._with_output = with_output
         self._turns = history.turns(session)
         self._turn_of_prompt = {id(turn.entries[0]): turn for turn in self._turns if turn.entries}
@@ -73,7 +73,7 @@ class Transcript:
             self._launches[subagent.launched_by].append(subagent)
 
     def blocks(self) -> Iterator[str]:
-        yield session_heading(self._session, self._turns, self._zone)
+        yield session_heading(self._session, self._turns, self._selection)
         yield from self._thread(self._session.entries, depth=0)
         if self._launches:
             yield "## Other subagents"
@@ -94,7 +94,7 @@ class Transcript:
             return
         if turn := self._turn_of_prompt.get(id(entry)):
             thread.turn = turn
-            yield turn_heading(turn, self._zone)
+            yield turn_heading(turn, self._selection)
         rewound = " (rewound or hidden)" if entry.hidden else ""
         said = entry.text if entry.typed is None else entry.typed
         if entry.origin == "human":

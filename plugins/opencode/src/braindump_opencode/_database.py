@@ -10,7 +10,7 @@ import msgspec
 
 from braindump_core import Problems, decode_json, read_sqlite
 
-from ._records import MessageInfo, Revert, SessionInfo, StoredMessage, decode_part
+from ._records import MessageInfo, Part, Revert, SessionInfo, StoredMessage
 
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row
@@ -87,7 +87,7 @@ class _Tables:
         for row in self._rows("part", f"message_id, {_DATA}", session_id) if with_parts else []:
             try:
                 if message := messages.get(row["message_id"]):
-                    message.parts.append(decode_part(row["data"]))
+                    message.parts.append(decode_json(row["data"], Part))
             except ValueError as error:
                 self.skipped.append(f"part {row['id']}: {error}")
         return list(messages.values())

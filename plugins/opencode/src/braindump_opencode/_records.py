@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from braindump_core import Count, Unknown, decode_json
+from braindump_core import Count, Unknown
 
 Milliseconds = Annotated[int, Meta(ge=0, le=253_402_300_799_999)]  # Up to the year 9999.
 
@@ -138,8 +138,7 @@ class Patch(Struct, tag="patch", gc=False):
 
 MessageInfo = User | Assistant
 _Content = TextPart | ReasoningPart | FilePart | ToolPart | SubtaskPart
-KnownPart = _Content | CompactionPart | StepStart | StepFinish | Snapshot | Patch
-Part = KnownPart | Unknown
+Part = _Content | CompactionPart | StepStart | StepFinish | Snapshot | Patch | Unknown
 
 
 class StoredMessage(Struct, gc=False):
@@ -148,13 +147,9 @@ class StoredMessage(Struct, gc=False):
     parts: list[Part] = []
 
 
-def decode_part(data: bytes) -> Part:
-    part: Part = decode_json(data, KnownPart) or unknown_part(decode_json(data, dict[str, Any]))
+def without_ids(part: Part) -> Part:
+    """Only a file holds a part's ids, and both stores must give the same session."""
+    if isinstance(part, Unknown):
+        for name in ("id", "sessionID", "messageID"):
+            part.fields.pop(name, None)
     return part
-
-
-def unknown_part(fields: dict[str, Any] | None) -> Unknown:
-    fields = fields or {}
-    for name in ("id", "sessionID", "messageID"):  # Only a file has these.
-        fields.pop(name, None)
-    return Unknown(str(fields.pop("type", "unknown")), fields)

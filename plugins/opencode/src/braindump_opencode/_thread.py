@@ -149,8 +149,8 @@ class Thread:
         tokens = convert_tokens(step.tokens, self.info.version)
         if not info.summary and (message.content or tokens):
             message.origin = "model"
-        if not tools:  # A message is created before its request is sent; this is when it came.
-            message.timestamp = to_time(info.time.completed) or message.timestamp
+        if not tools:  # With tools, it is complete only once they have run.
+            message.finished_at = to_time(info.time.completed)
         if tokens:
             message.call_id = message.id
             call = Call(message.id, tokens, message.timestamp, info.model_id)

@@ -1,13 +1,12 @@
 """The store before 1.2: a JSON file for each session, message and part."""
 
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
 from braindump_core import Problems, find_files, read_json
 
-from ._records import KnownPart, MessageInfo, Part, SessionInfo, StoredMessage, unknown_part
+from ._records import MessageInfo, Part, SessionInfo, StoredMessage, without_ids
 
 
 class Tree(Struct, frozen=True):
@@ -35,18 +34,8 @@ class Tree(Struct, frozen=True):
 
     def _parts(self, message_id: str, problems: Problems) -> list[Part]:
         files = _json_files(self.path / "part" / message_id, problems)
-        return [part for file in files if (part := _read_part(file, problems))]
+        return [without_ids(part) for file in files if (part := read_json(file, Part, problems))]
 
 
 def _json_files(folder: Path, problems: Problems) -> list[Path]:
     return find_files(folder, "[!.]*.json", problems)
-
-
-def _read_part(file: Path, problems: Problems) -> Part | None:
-    damage = Problems()
-    part: Part | None = read_json(file, KnownPart, damage)
-    for problem in damage:
-        problems.warn(file, problem.message)
-    if part or damage:
-        return part
-    return unknown_part(read_json(file, dict[str, Any], problems))

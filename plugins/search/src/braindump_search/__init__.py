@@ -41,7 +41,7 @@ def run_command(history: History, output: Output, options: Options) -> int:
         records = (match.as_json() for matches in sessions for match in matches)
         write_json(output, [], map(msgspec.json.encode, records))
     else:
-        write_listing(output, sessions, history.selection.timezone)
+        write_listing(output, sessions, history.selection)
     if not first and history.refs(any_start=True):
         more = "" if options.tools else " --tools also looks in the input and output of tools."
         output.hint(f"nothing matches in the selected sessions and times.{more}")

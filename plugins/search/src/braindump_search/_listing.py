@@ -1,10 +1,8 @@
 """The list for people."""
 
-import os
 from collections.abc import Iterable
-from datetime import tzinfo
 
-from braindump_core import Output, one_line, printable
+from braindump_core import Output, Selection, one_line, printable
 
 from ._find import Match
 
@@ -17,11 +15,8 @@ def snippet_length(output: Output) -> int:
     return max(output.width - len(INDENT), SHORTEST_SNIPPET)
 
 
-def write_listing(output: Output, sessions: Iterable[list[Match]], zone: tzinfo | None) -> None:
-    colour = output.is_terminal and not os.environ.get("NO_COLOR")
-
-    def paint(text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if colour and style else text
+def write_listing(output: Output, sessions: Iterable[list[Match]], selection: Selection) -> None:
+    paint = output.paint
 
     for number, matches in enumerate(sessions):
         first = matches[0]
@@ -32,16 +27,15 @@ def write_listing(output: Output, sessions: Iterable[list[Match]], zone: tzinfo 
             lines.append(one_line(first.title, output.width))
         for match in matches:
             pieces = enumerate(map(printable, match.snippet))
-            lines.append(paint(f"  {_place(match, zone)}", DIM))
+            lines.append(paint(f"  {_place(match, selection)}", DIM))
             lines.append(INDENT + "".join(paint(text, HIGHLIGHT * (n % 2)) for n, text in pieces))
         output.write("\n".join(lines) + "\n")
 
 
-def _place(match: Match, zone: tzinfo | None) -> str:
+def _place(match: Match, selection: Selection) -> str:
     parts = [] if match.turn is None else [f"turn {match.turn}"]
-    # At the calendar's edge a change of zone may overflow.
-    if match.timestamp and 1 < match.timestamp.year < 9999:
-        parts.append(f"{match.timestamp.astimezone(zone):%Y-%m-%d %H:%M %Z}")
+    if match.timestamp:
+        parts.append(selection.format_time(match.timestamp))
     parts.append(match.kind.replace("tool_", f"{match.tool or 'tool'} "))
     if match.subagent_id:
         parts.append(f"subagent {match.subagent_id}")

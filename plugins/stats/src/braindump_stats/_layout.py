@@ -4,7 +4,6 @@ Nothing here is markup, and no figure or label is cut: a label that does not fit
 goes above them. rich's own tables take seconds for a few thousand rows.
 """
 
-import os
 import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -51,7 +50,7 @@ class _Layout:
         self.table = table
         self.width = max(output.width, 20)
         self.lead = 0  # The width of the labels beside the figures; 0 if they stand above.
-        self.colour = output.is_terminal and not os.environ.get("NO_COLOR")
+        self._paint = output.paint
         words = [["", *column.heading.split()][-2:] for column in table.columns]
         self.headings = [Line([], list(line)) for line in zip(*words, strict=True) if any(line)]
         every = [Line(table.label_headings, []), *self.headings, *table.lines, table.total]
@@ -119,9 +118,6 @@ class _Layout:
             return ""
         whole, part = divmod(max(round(size / self.largest * self.bar_width * 8), 1), 8)
         return "█" * whole + EIGHTHS[part].strip()
-
-    def _paint(self, text: str, style: str) -> str:
-        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> list[int]:

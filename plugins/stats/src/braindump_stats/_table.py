@@ -9,7 +9,7 @@ from braindump_core import Output, one_line
 from ._layout import Column, Line, Table, write_table
 from ._tally import Tally
 from ._tools import ToolFigures
-from ._usage import Report, Row, local_time
+from ._usage import Report, Row
 
 LABEL_LENGTH = 300
 USAGE_COLUMNS = [
@@ -67,8 +67,8 @@ def write_tool_table(output: Output, tools: dict[str, ToolFigures], total: ToolF
 
 def _label(row: Row, name: str, zone: tzinfo | None) -> str:
     value = row.labels[name]
-    if name == "start" and (value := local_time(value, zone)):
-        return f"{value:%Y-%m-%d %H:%M}"
+    if name == "start" and value:
+        return f"{value.astimezone(zone):%Y-%m-%d %H:%M}"
     return one_line(value or "unknown", LABEL_LENGTH)
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
@@ -66,13 +66,6 @@ def add_up(history: History, by: Sequence[Dimension], prices: Prices) -> Report:
     return Report(by, _in_order(rows, by), total)
 
 
-def local_time(time: datetime | None, zone: tzinfo | None) -> datetime | None:
-    try:
-        return time and time.astimezone(zone)
-    except (OverflowError, ValueError, OSError):  # At the calendar's edge, and so no real time.
-        return None
-
-
 def _label_names(by: Sequence[Dimension]) -> list[str]:
     return list(dict.fromkeys([*by, *(SESSION_DETAILS if "session" in by else ())]))
 
@@ -84,7 +77,7 @@ def _slice(
     slices: dict[Slice, Tally] = defaultdict(Tally)
 
     def tally_at(time: datetime | None, model: str | None) -> Tally:
-        local = local_time(time, selection.timezone)
+        local = time and time.astimezone(selection.timezone)
         return slices[Slice(local and local.date(), model)]
 
     has_total = False

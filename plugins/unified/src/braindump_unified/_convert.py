@@ -19,6 +19,7 @@ from braindump_core import (
 
 from ._document import (
     KNOWN_TYPES,
+    ContentBlock,
     DocumentBlock,
     ImageBlock,
     MessageMetadata,
@@ -101,7 +102,7 @@ def _tokens(tokens: Tokens) -> MessageTokens:
     return MessageTokens(tokens.input, tokens.output, total, tokens.cache_read, tokens.cache_write)
 
 
-def _block(block: Block, include_media: bool) -> Any:
+def _block(block: Block, include_media: bool) -> ContentBlock:
     if type(block) is ToolUse:
         return ToolUseBlock(block.name, block.id, _as_object(block.input))
     if type(block) is ToolResult:

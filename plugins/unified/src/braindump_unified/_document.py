@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.json import schema_components
 
 from braindump_core import Origin, Usage
 
@@ -37,16 +38,16 @@ class DocumentBlock(ImageBlock, tag="document"):
     pass
 
 
-KNOWN_TYPES = ["text", "thinking", "tool_use", "tool_result", "image", "document"]
-_ANY_OTHER_BLOCK = {
+KNOWN_BLOCKS = (TextBlock, ThinkingBlock, ToolUseBlock, ToolResultBlock, ImageBlock, DocumentBlock)
+KNOWN_TYPES = [block.__struct_config__.tag for block in KNOWN_BLOCKS]
+_OTHER_BLOCK = {
     "type": "object",
     "required": ["type"],
     "properties": {"type": {"type": "string", "not": {"enum": KNOWN_TYPES}}},
 }
-ContentBlock = Annotated[
-    TextBlock | ThinkingBlock | ToolUseBlock | ToolResultBlock | ImageBlock | DocumentBlock,
-    Meta(extra_json_schema={"anyOf": [_ANY_OTHER_BLOCK]}),
-]
+# No msgspec union can say "or any other object", so this part of the schema is put together here.
+_BLOCK_SCHEMAS = [*schema_components(KNOWN_BLOCKS)[1].values(), _OTHER_BLOCK]
+ContentBlock = Annotated[Any, Meta(extra_json_schema={"anyOf": _BLOCK_SCHEMAS})]
 
 
 class MessageTokens(Struct, gc=False):

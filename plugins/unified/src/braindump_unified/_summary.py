@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
 
 from braindump_core import History, Message, Output, Session, Turn, Usage, one_line
 
@@ -11,10 +10,11 @@ EXCERPT_LENGTH = 200
 
 
 def write_summaries(history: History, output: Output) -> None:
-    zone, width = history.selection.timezone, max(output.width, 2 * LABEL_WIDTH)
+    width = max(output.width, 2 * LABEL_WIDTH)
     for number, session in enumerate(history.sessions()):
+        date = history.selection.format_time(session.start)
         lines = ["\n"] if number else []
-        lines.append(f"{one_line(session.id)}  {session.agent}  {_date(session.start, zone)}\n")
+        lines.append(f"{one_line(session.id)}  {session.agent}  {date}\n")
         for label, text in _facts(session, history.turns(session)):
             if text:
                 lines.append(_field(label, one_line(text, EXCERPT_LENGTH), width))
@@ -51,12 +51,6 @@ def _tokens(usage: Usage) -> str:
     if not usage.cache_unknown:
         parts += [f"{tokens.cache_read:,} cache read", f"{tokens.cache_write:,} written"]
     return ("at least " if usage.tokens_unknown else "") + ", ".join(parts)
-
-
-def _date(time: datetime | None, zone: tzinfo | None) -> str:
-    if time is None or not 1 < time.year < 9999:  # Further out, a change of zone may overflow.
-        return "date unknown"
-    return f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
 def _field(label: str, text: str, width: int) -> str:

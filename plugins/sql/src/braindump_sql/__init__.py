@@ -30,6 +30,7 @@ class Options(Struct):
     def __post_init__(self) -> None:
         if self.json and self.csv:
             raise ValueError("--json cannot be combined with --csv.")
+        self.query.encode()  # A stray byte raises a ValueError that says where it is.
 
 
 @hookimpl

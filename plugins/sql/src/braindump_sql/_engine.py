@@ -7,6 +7,8 @@ from pathlib import Path
 
 import duckdb
 
+from braindump_core import UsageError
+
 from ._tables import column_list, select_nothing
 
 Connection = duckdb.DuckDBPyConnection
@@ -24,18 +26,20 @@ def connect(scratch: Path) -> Iterator[Connection]:
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
-        "temp_directory": str(scratch / "spill"),
+        "temp_directory": _utf8(scratch / "spill"),
         "memory_limit": f"{MEMORY_LIMIT}B",
         "threads": 1,  # With more, the same query may give its groups in another order.
     }
-    try:
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
+    with duckdb.connect(config=config) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        try:
             yield connection
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # DuckDB wraps Ctrl-C.
-            raise error.__cause__ from None
-        raise
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # What DuckDB makes of Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise
+        finally:
+            connection.interrupt()  # Or closing would wait for the query's threads.
 
 
 def make_room(connection: Connection, largest_group: int) -> None:
@@ -76,7 +80,14 @@ def patterns(files: Iterable[Path]) -> str:
 
 def literal(value: object) -> str:
     """A value as an SQL string, for views and settings, which take no parameters."""
-    return "'" + str(value).replace("'", "''") + "'"
+    return "'" + _utf8(value).replace("'", "''") + "'"
+
+
+def _utf8(value: object) -> str:
+    try:
+        return str(value).encode().decode()
+    except UnicodeEncodeError:
+        raise UsageError(f"DuckDB cannot use {value}: the path is not valid UTF-8.") from None
 
 
 def _list(values: Iterable[str]) -> str:

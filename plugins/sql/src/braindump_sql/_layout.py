@@ -37,7 +37,7 @@ class _Layout:
         self.has_cut = False
 
     def lines(self) -> Iterator[str]:
-        widths = [max(cell_len(self._cell(v)) for v in column) for column in self._columns]
+        widths = [max(_width(self._cell(v)) for v in column) for column in self._columns]
         if self._screen is None:
             return self._table([min(width, WIDEST_PADDING) for width in widths])
         fitted = self._fit(widths, self._screen)
@@ -95,7 +95,7 @@ class _Layout:
 
     def _padded(self, value: object, width: int, to_right: bool = False) -> str:
         text = self._cell(value)
-        spare = width - cell_len(text)
+        spare = width - _width(text)
         if spare < 0 and self._screen is not None and _is_text(value):
             self.has_cut = True
             return set_cell_size(text, max(width - 1, 0)) + "…"
@@ -109,6 +109,10 @@ def _shown(value: object) -> str:
     if isinstance(value, datetime):  # The zone is that of --timezone.
         return value.replace(tzinfo=None).isoformat(" ", "seconds")
     return "NULL" if value is None else as_text(value)
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def _is_number(value: object) -> bool:

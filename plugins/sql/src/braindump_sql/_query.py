@@ -69,13 +69,23 @@ def _rehearse(connection: Connection, query: str) -> None:
     statements = connection.extract_statements(query)
     if not statements:
         raise UsageError(f"the query is empty.\n{_table_list()}")
-    kinds = [statement.type.name for statement in statements]
+    kinds = [_kind(statement) for statement in statements]
     for kind in kinds:
         if kind not in _STATEMENTS:
             advice = "To save a result, use -o with --csv or --json."
             raise UsageError(f"a query only reads, so {kind} is not allowed. {advice}")
     if kinds == ["SELECT"]:
         connection.sql(query)  # Binds it, and runs nothing.
+
+
+def _kind(statement: duckdb.Statement) -> str:
+    """A statement's type, but COPY for one that wraps a COPY, as EXPLAIN ANALYZE can."""
+    text = statement.query.encode().upper()
+    tokens = duckdb.tokenize(statement.query)
+    keywords = (start for start, kind in tokens if kind == duckdb.token_type.keyword)
+    if statement.type.name != "SELECT" and any(text.startswith(b"COPY", at) for at in keywords):
+        return "COPY"
+    return statement.type.name
 
 
 def _tables_named(query: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A query's result, and its two forms for programs: JSON and CSV."""
 
 import csv
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import count
@@ -27,7 +28,7 @@ def write_as_json(result: Result, output: Output) -> None:
     def encode(row: tuple[Any, ...]) -> bytes:
         record = dict(zip(names, row, strict=True))
         for name in json_columns:
-            record[name] = record[name] and msgspec.Raw(record[name])
+            record[name] = record[name] and json.loads(record[name])
         return _encode(record)
 
     write_json(output, [], map(encode, result.rows))

@@ -132,7 +132,7 @@ class SessionRows:
                     thread,
                     call.id,
                     self._turn_of.get(id(subagent or call)) if call.purpose == "answer" else None,
-                    call.timestamp or (self._session.end if call.purpose == "total" else None),
+                    self._session.end if call.purpose == "total" else call.timestamp,
                     call.model,
                     call.purpose,
                     *self._counts(call.tokens),

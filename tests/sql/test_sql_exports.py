@@ -1,0 +1,234 @@
+"""`--exporter parquet`, and `--dataset` over what it wrote."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from braindump_core import BraindumpError, History
+from braindump_sql import _export, _stamp
+from braindump_sql._query import run_query
+from braindump_sql._tables import TABLES
+from claude_logs import assistant, user, write_session
+from support import RECORDED, posix_only, run, run_json, snapshot
+
+# Written by the first release, from the `shop` fixture. Never write it again.
+VERSION_1 = Path(__file__).parent / "export-v1"
+
+
+def export(home, folder):
+    _export.write_export(History(homes=home), folder)
+    return folder
+
+
+def rows(query, *datasets):
+    with run_query(query, History(), None, list(datasets)) as result:
+        return list(result.rows)
+
+
+def test_an_export_of_format_version_1_stays_readable():
+    assert rows("SELECT session_key, format_version, output FROM sessions", VERSION_1) == [
+        ("claude:s1", 1, 4035)
+    ]
+    assert rows("SELECT user_text, interrupted FROM turns", VERSION_1) == [
+        ("Fix the tests", False),
+        ("Now deploy", True),
+    ]
+    assert [len(rows(f"FROM {table}", VERSION_1)) for table in TABLES] == [1, 2, 10, 4, 3]
+
+
+def test_a_new_export_keeps_every_column_of_version_1(shop, tmp_path):
+    export(shop, tmp_path)
+
+    for table in TABLES:
+        old, new = (duckdb.read_parquet(f"{f}/{table}/data.parquet") for f in (VERSION_1, tmp_path))
+        assert {(c[0], str(c[1])) for c in old.description} <= {
+            (c[0], str(c[1])) for c in new.description
+        }
+
+
+def test_an_export_holds_the_same_rows_as_the_logs(shop, tmp_path):
+    export(shop, tmp_path)
+
+    for table in TABLES:
+        query = f"SELECT COLUMNS(lambda name: name != 'exported_at') FROM {table}"
+        assert rows(query, tmp_path) == rows(query) != []
+
+
+@posix_only
+def test_an_export_is_five_private_files(shop, tmp_path):
+    result = run("dump", "--exporter", "parquet", "-o", tmp_path / "out", umask=0)
+
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    modes = {
+        p.relative_to(tmp_path).as_posix(): p.stat().st_mode & 0o777 for p in tmp_path.rglob("*")
+    }
+    assert modes == {
+        "out": 0o700,
+        **{f"out/{table}": 0o700 for table in TABLES},
+        **{f"out/{table}/data.parquet": 0o600 for table in TABLES},
+    }
+
+
+def test_an_empty_export_can_be_queried(home, tmp_path):
+    result = run("sql", "FROM calls", "--json", "--dataset", export(home, tmp_path))
+
+    assert (result.returncode, result.stdout) == (0, "[]\n")
+    assert "no session matches, of 0 exported" in result.stderr
+
+
+def test_a_session_in_two_exports_counts_once_and_whole_from_the_later(home, tmp_path):
+    write_session(home, "s", user("One"), assistant("a"), user("Two"), assistant("b"))
+    gone = write_session(home, "expired", user("Old"), assistant("c"), start=-99)
+    earlier = export(home, tmp_path / "z")
+    gone.unlink()
+    write_session(home, "s", user("Only"), assistant("d"))
+    later = export(home, tmp_path / "a")
+    shutil.copytree(later, tmp_path / "copy")
+
+    query = (
+        "SELECT user_text, calls.output FROM turns FULL JOIN calls USING (session_key) ORDER BY 1"
+    )
+    for datasets in [(earlier, later), (later, earlier, later), (tmp_path,)]:
+        assert rows(query, *datasets) == [("Old", 5), ("Only", 5)]
+
+
+def test_two_machines_goose_sessions_with_one_id_count_twice(tmp_path):
+    other = shutil.copytree(RECORDED / "goose-1.52.0", tmp_path / "other")
+    with closing(sqlite3.connect(next(other.rglob("sessions.db")))) as database, database:
+        database.execute("UPDATE sessions SET created_at = datetime(created_at, '-1 hour')")
+    mine = export(RECORDED / "goose-1.52.0", tmp_path / "mine")
+    theirs = export(other, tmp_path / "theirs")
+
+    query = "SELECT count(DISTINCT session_id), count(*), sum(output) FROM calls"
+    [(ids, calls, output)] = rows(query, mine)
+    assert rows(query, mine, theirs) == [(ids, 2 * calls, 2 * output)]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--project", "/home/dev/shop"], ["ab", "abc"]),
+        (["--project", "/home/dev/shop", "--no-subdirs"], ["ab"]),
+        (["--session", "ab"], ["ab"]),
+        (["--since", "2026-06-11", "--until", "2026-06-11"], ["abc"]),
+        (["--agent", "goose"], []),
+    ],
+)
+def test_the_selection_applies_to_datasets(home, tmp_path, options, expected):
+    write_session(home, "ab", user("Hi"))
+    write_session(home, "abc", user("Hi"), cwd="/home/dev/shop/api", start=86400)
+    write_session(home, "x", user("Hi"), cwd="/home/dev/shop-admin", start=2 * 86400)
+
+    found = run_json("sql", "FROM turns", "--json", "--dataset", export(home, tmp_path), *options)
+
+    assert [row["session_id"] for row in found] == expected
+
+
+@pytest.mark.parametrize("flag", ["--redact", "--home=."])
+def test_options_that_need_logs_are_refused_with_a_dataset(flag):
+    result = run("sql", "FROM turns", "--dataset", VERSION_1, flag)
+
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"cannot be combined with {flag.removesuffix('=.')}" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["it's [1]", "agent=other", "été"])
+def test_a_folders_name_is_only_a_name(shop, tmp_path, name):
+    assert rows("SELECT agent FROM sessions", export(shop, tmp_path / name)) == [("claude",)]
+
+
+def test_a_query_cannot_read_the_other_files_of_a_dataset(shop, tmp_path):
+    (export(shop, tmp_path) / "notes.txt").write_text("mine")
+
+    with pytest.raises(BraindumpError, match="disabled by configuration"):
+        rows(f"CREATE TABLE t AS FROM read_text('{tmp_path}/notes.txt')", tmp_path)
+
+
+@pytest.mark.parametrize(("name", "message"), [("", "holds no export"), ("x", "cannot read")])
+def test_a_folder_without_an_export_is_a_usage_error(tmp_path, name, message):
+    result = run("sql", "FROM turns", "--dataset", tmp_path / name)
+
+    assert result.returncode == 2
+    assert message in result.stderr
+
+
+def test_a_newer_format_is_refused(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr(_stamp, "FORMAT_VERSION", 2)
+
+    result = run("sql", "FROM turns", "--dataset", export(shop, tmp_path))
+
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "has format version 2, and this braindump reads up to 1: upgrade" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (os.remove, "calls/data.parquet cannot be read"),
+        (lambda file: os.truncate(file, 100), "calls/data.parquet cannot be read"),
+        (lambda file: duckdb.sql("SELECT 1").to_parquet(str(file)), "not written by braindump"),
+        (lambda file: shutil.copy(VERSION_1 / "calls/data.parquet", file), "different exports"),
+    ],
+)
+def test_a_damaged_export_is_named_and_the_others_are_read(shop, tmp_path, damage, message):
+    damage(export(shop, tmp_path) / "calls/data.parquet")
+    datasets = ("--dataset", tmp_path, "--dataset", VERSION_1)
+
+    result = run("sql", "SELECT count(*) AS n FROM calls", "--json", *datasets)
+
+    assert (result.returncode, result.stdout) == (1, '[{"n":4}]\n')
+    assert str(tmp_path.resolve()) in result.stderr
+    assert message in result.stderr
+
+
+def test_exporting_again_leaves_other_files_alone(shop, tmp_path):
+    others = [export(shop, tmp_path) / "notes.txt", tmp_path / "calls/mine.parquet"]
+    for file in others:
+        file.write_text("mine")
+    write_session(shop, "s2", user("More"))
+
+    assert rows("SELECT count(*) FROM sessions", export(shop, tmp_path)) == [(2,)]
+    assert [file.read_text() for file in others] == ["mine", "mine"]
+
+
+def test_an_export_does_not_replace_a_file_that_braindump_did_not_write(shop, tmp_path):
+    (tmp_path / "calls").mkdir()
+    duckdb.sql("SELECT 1").to_parquet(str(tmp_path / "calls/data.parquet"))
+    before = snapshot(tmp_path)
+
+    with pytest.raises(BraindumpError, match="not written by braindump"):
+        export(shop, tmp_path)
+
+    assert snapshot(tmp_path) == before
+
+
+def test_an_export_that_fails_at_its_last_move_leaves_the_earlier_one_whole(shop, tmp_path):
+    shutil.rmtree(export(shop, tmp_path) / "tool_calls")
+    (tmp_path / "tool_calls").write_text("in the way")
+    before = snapshot(tmp_path)
+
+    with pytest.raises(BraindumpError, match="tool_calls: it is not a folder"):
+        export(shop, tmp_path)
+
+    assert snapshot(tmp_path) == before
+
+
+@posix_only
+def test_an_export_that_runs_out_of_space_leaves_the_earlier_one_whole(shop, tmp_path):
+    import resource
+
+    before = snapshot(export(shop, tmp_path))
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    result = run("dump", "--exporter", "parquet", "-o", tmp_path, preexec_fn=limit_files)
+
+    assert result.returncode == 1
+    assert f"error: cannot write {tmp_path}" in result.stderr
+    assert snapshot(tmp_path) == before

@@ -1,0 +1,214 @@
+"""What the tables hold."""
+
+import json
+import re
+from datetime import UTC, datetime
+
+import duckdb
+import pytest
+
+from braindump_core import (
+    Call,
+    History,
+    Message,
+    Session,
+    Subagent,
+    Text,
+    Tokens,
+    ToolResult,
+    ToolUse,
+)
+from braindump_sql import _load
+from braindump_sql._query import run_query
+from braindump_sql._tables import TABLES
+from support import COUNTS, RECORDED, ROOT, run, run_json
+
+MANUAL = (ROOT / "docs/sql.md").read_text(encoding="utf-8")
+SECTIONS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#)", MANUAL, re.M | re.S))
+SUMS = ", ".join(f"coalesce(sum({count}), 0)" for count in COUNTS)
+NOON = datetime(2026, 6, 10, 12, tzinfo=UTC)
+PROMPT = Message("human", [Text("Go")], id="prompt")
+
+
+def rows(history, query):
+    with run_query(query, history, None, []) as result:
+        return list(result.rows)
+
+
+def history_of(*entries, **fields):
+    """A history of one session, as any source might give it."""
+    history = History()
+    session = Session(entries=list(entries), agent="acme", id="s", key="k", **fields)
+    history.sessions = lambda: iter([session])
+    return history
+
+
+def documented_columns(text):
+    lines = re.findall(r"^\| (`.*?) \| ([A-Z\[\]]+) \|", text, re.M)
+    return [(name, kind) for names, kind in lines for name in re.findall(r"`(\w+)`", names)]
+
+
+@pytest.mark.parametrize("sample", sorted(RECORDED.iterdir()), ids=lambda path: path.name)
+def test_sql_and_the_export_have_the_totals_of_the_unified_dump(sample, tmp_path):
+    usages = [s["usage"] for s in run_json("dump", "--home", sample)["sessions"]]
+    assert usages
+    totals = tuple(sum(usage["tokens"][count] for usage in usages) for count in COUNTS)
+
+    both = f"SELECT {SUMS} FROM calls UNION ALL SELECT {SUMS} FROM sessions"
+    assert rows(History(homes=sample), both) == [totals, totals]
+
+    assert run("dump", "--exporter", "parquet", "--home", sample, "-o", tmp_path).returncode == 0
+    with duckdb.connect() as plain:
+        for table in TABLES:
+            plain.read_parquet(str(tmp_path / table / "data.parquet")).create_view(table)
+            key = re.search(r"Key: (.*?)\.", SECTIONS[table])[1].replace("`", "")
+            assert not plain.sql(
+                f"SELECT 1 FROM {table} GROUP BY {key} HAVING count(*) > 1"
+            ).fetchall()
+        assert plain.sql(both).fetchall() == [totals, totals]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_manual_lists_every_column_with_its_type(shop, table):
+    shared = MANUAL[MANUAL.index("## Tables") : MANUAL.index("### `sessions`")]
+
+    described = rows(History(), f"DESCRIBE {table}")
+
+    actual = [
+        (n, kind.replace("TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")) for n, kind, *_ in described
+    ]
+    assert actual == documented_columns(shared + SECTIONS[table])
+
+
+def test_the_manuals_recipes_give_the_right_answers(shop):
+    recipes = re.findall(r"```sql\n(.*?)```", MANUAL, re.S)
+
+    assert [rows(History(), recipe) for recipe in recipes] == [
+        [(NOON.date(), "claude", 17, 20, 300, 4035)],
+        [("Bash", 2, 1, "2 failed"), ("Task", 1, 0, None)],
+        [("make", 1), ("pytest", 1)],
+        [("Fix the tests", 4015), ("Now deploy", 20)],
+        [("/home/dev/shop", 2, 50)],
+    ]
+
+
+def test_a_subagents_rows_belong_to_the_turn_that_launched_it(shop):
+    calls = "SELECT thread, turn_index, output FROM calls"
+    assert rows(History(), calls) == [
+        ("main", 0, 4000),
+        ("main", 0, 10),
+        ("main", 1, 20),
+        ("a1", 0, 5),
+    ]
+    tools = "SELECT tool, outcome, result, launched_threads FROM tool_calls"
+    assert rows(History(), tools) == [
+        ("Bash", "failed", "2 failed", []),
+        ("Task", "ok", "Found it", ["a1"]),
+        ("Bash", None, None, []),
+    ]
+
+
+def test_a_models_message_joins_its_call(shop):
+    query = """
+        SELECT output FROM messages JOIN calls USING (session_key, thread, call_id)
+        WHERE text = 'Found it'
+    """
+    assert rows(History(), query) == [(5,)]
+
+
+def test_a_total_is_one_marked_call_at_the_sessions_end_and_leaves_its_turns_unknown():
+    history = history_of(PROMPT, Call("all", Tokens(7, 0, 0, 3), purpose="total"), end=NOON)
+
+    assert rows(history, "SELECT purpose, timestamp, turn_index, input FROM calls") == [
+        ("total", NOON, None, 7)
+    ]
+    assert rows(history, "SELECT api_calls, input FROM sessions") == [(None, 7)]
+    assert rows(history, "SELECT api_calls, input, tokens_unknown FROM turns") == [
+        (None, None, True)
+    ]
+
+
+def test_lost_token_counts_are_null_and_not_zero():
+    history = history_of(PROMPT, Call("c", None))
+
+    assert rows(history, "SELECT input, cache_write_1h FROM calls") == [(None, None)]
+    assert rows(history, "SELECT api_calls, input FROM sessions") == [(1, None)]
+
+
+def test_a_sum_too_large_for_its_column_is_null_with_a_warning_and_loses_no_call():
+    largest = Tokens(2**63 - 1, 0, 0, 1)
+    history = history_of(PROMPT, Call("a", largest), Call("b", largest))
+
+    assert rows(history, "SELECT input, output FROM sessions") == [(None, 2)]
+    assert rows(history, "SELECT sum(input) FROM calls") == [(2**64 - 2,)]
+    assert "over the limit of 2^63-1" in str(*history.problems)
+
+
+def test_inherited_history_is_messages_only():
+    history = history_of(
+        Message("model", [ToolUse("t", "Read")], call_id="c", inherited=True),
+        Message("tool", [ToolResult("t", "old")]),
+    )
+
+    assert rows(history, "SELECT inherited, call_id FROM messages") == [(True, None), (False, None)]
+    assert rows(history, "FROM tool_calls") == []
+
+
+def test_no_tool_result_is_lost_to_a_repeated_or_unknown_id():
+    history = history_of(
+        Message("model", [ToolUse("t", "Read")]),
+        Message("tool", [ToolResult("t", "one")]),
+        Message("model", [ToolUse("t", "Edit")]),
+        Message("tool", [ToolResult("t", "two"), ToolResult("t", "three", "failed")]),
+        Message("tool", [ToolResult("lost", "four")]),
+    )
+
+    assert rows(history, "SELECT tool_call_index, tool, outcome, result FROM tool_calls") == [
+        (0, "Read", "ok", "one"),
+        (1, "Edit", "failed", "two\nthree"),
+        (2, None, "ok", "four"),
+    ]
+
+
+def test_threads_have_distinct_names_whatever_the_subagents_ids():
+    subagents = [Subagent(id=name, entries=[Call("c", None)]) for name in ("a", "a", None, "main")]
+
+    threads = rows(history_of(subagents=subagents), "SELECT thread FROM calls")
+
+    assert threads == [("a",), ("a#1",), ("#2",), ("main#3",)]
+
+
+def test_arguments_that_are_not_json_cost_only_themselves():
+    history = history_of(Message("model", [ToolUse("t", "Read", {"file": object()})]))
+
+    assert rows(history, "SELECT tool, arguments FROM tool_calls") == [("Read", None)]
+    assert "cannot be written as JSON" in str(*history.problems)
+
+
+def test_any_text_comes_back_as_it_was_logged():
+    text = "'); DROP VIEW turns; --\0\x1b\r\n\u2028 \\ \N{PARTY POPPER}"
+    deep = json.loads("[" * 200 + "]" * 200)
+    history = history_of(Message("model", [Text(text), ToolUse("t", "Read", deep)]))
+
+    [(stored, arguments)] = rows(history, "SELECT text, arguments FROM messages, tool_calls")
+
+    assert (stored, json.loads(arguments)) == (text, deep)
+
+
+def test_rows_keep_their_order_across_batches(monkeypatch):
+    monkeypatch.setattr(_load, "BATCH_BYTES", 4000)
+    texts = [str(number) * 100 for number in range(100)]
+    history = history_of(*(Message("human", [Text(text)]) for text in texts))
+
+    assert rows(history, "SELECT text FROM messages") == [(text,) for text in texts]
+
+
+def test_a_message_larger_than_a_batch_is_whole():
+    history = history_of(PROMPT, Message("model", [Text("x" * 40_000_000)]), PROMPT)
+
+    assert rows(history, "SELECT length(text) FROM messages") == [(2,), (40_000_000,), (2,)]
+
+
+@pytest.mark.parametrize("name", ["CALLS", '"calls"', "main.calls", "query_table('cal' || 'ls')"])
+def test_a_table_has_its_rows_however_the_query_names_it(shop, name):
+    assert rows(History(), f"SELECT count(*) FROM {name}") == [(4,)]

@@ -68,32 +68,32 @@ def test_code_that_mentions_the_markers_of_a_private_key_stays():
         ("postgres://app:{}@db/shop", "secret"),
         ("redis://:{}@cache", "p@ss:w0rd!"),
         ("s3://id:{}@bucket/x", "ab/cd+ef"),
-        ("smtp://ann@example.com:{}@mail", "12345"),
-        (r"https:\/\/ann:{}@host", "hunter2"),
-        ("curl -u ann:{} https://example.com", "hunter2"),
+        ("smtp://dev@example.com:{}@mail", "12345"),
+        (r"https:\/\/dev:{}@host", "hunter2"),
+        ("curl -u dev:{} https://example.com", "hunter2"),
         ("DB_PASSWORD={}\nPORT=1", "swordfish"),
         ("export PGPASSWORD={} && psql", "a(b)c&d!"),
         ("DB_PASS={}", "123456"),
-        ("password: {}\nuser: ann", "swordfish"),
+        ("password: {}\nuser: dev", "swordfish"),
         ("  POSTGRES_PASSWORD: {}\r\n", "Sword_fish"),
         ("password = {}", "hunter2"),
         ("DB_PASSWORD={}", "my.pass.word"),
         ("The password is {} for now", "hunter2"),
-        ("CREATE USER ann WITH PASSWORD '{}';", "hunter2"),
+        ("CREATE USER dev WITH PASSWORD '{}';", "hunter2"),
         ("My password: {} (for now)", "Tr0ub4dor&3"),
         ("**Password:** `{}`", "swordfish"),
         ('password = "{}"', "correct horse battery staple"),
         ('password: str = "{}"', "swordfish"),
         ("dbPassword := `{}`", "swordfish"),
         ("'password' => '{}',", r"it\'s mine"),
-        ('{{"user": "ann", "password": "{}"}}', "password123"),
+        ('{{"user": "dev", "password": "{}"}}', "password123"),
         (r"{{\"password\":\"{}\"}}", "swordfish"),
         ('os.environ["DB_PASSWORD"] = "{}"', "swordfish"),
         ('setenv("DB_PASSWORD", "{}")', "swordfish"),
         ("Server=db;Password={};Database=shop", "swordfish"),
         ("/login?password={}&next=1", "swordfish"),
         ("mysql --password={} shop", "swordfish"),
-        ("login --password {} --user ann", "hunter2"),
+        ("login --password {} --user dev", "hunter2"),
         ("<password>{}</password>", "swordfish"),
         ("- name: DB_PASSWORD\n  value: {}\n", "swordfish"),
         ('{{"name": "DB_PASSWORD", "value": "{}"}}', "swordfish"),
@@ -176,7 +176,7 @@ def test_a_secret_of_no_known_shape_is_found_by_its_place(place, value):
         "API_KEY=\nPORT=8080",
         "PWD=/srv/shop OLDPWD=/srv PRIVATE_KEY=/etc/ssl/shop.pem",
         "password_file = 'secrets.txt'; max_tokens = 4096; MAX_TOKEN=4096",
-        'STORAGE_KEY = "todos-v1"; token = "identifier"; author = "Ann Lee"',
+        'STORAGE_KEY = "todos-v1"; token = "identifier"; author = "Dev Two"',
         'credentials: "same-origin"',
         '["password", "username"]',
         "Authorization: Bearer $TOKEN, or bearer authentication-scheme",
@@ -193,30 +193,30 @@ def test_ids_hashes_and_ordinary_code_stay(text):
 @pytest.mark.parametrize(
     ("place", "name"),
     [
-        ("/home/{}/shop", "ann"),
-        ("It is in /home/{}.", "ann.lee"),
-        ("cd /Users/{} && ls", "ann-lee"),
+        ("/home/{}/shop", "dev"),
+        ("It is in /home/{}.", "dev.two"),
+        ("cd /Users/{} && ls", "dev-two"),
         ("/home/{}/shop", "zoë"),
-        ("PATH=/bin:/var/home/{}/bin", "ann"),
-        ("file:///Users/{}/shop", "ann"),
-        ("cc -I/home/{}/include", "ann"),
-        ("--- a/home/{}/x.py", "ann"),
-        (r'"one\n/home/{}\n"', "ann"),
-        (r"\/home\/{}\/shop", "ann"),
-        ("?path=%2Fhome%2F{}%2Fshop", "ann"),
-        (r"C:\Users\{}\shop", "Ann Lee"),
-        (r"c:\\users\\{}\\shop", "ann"),
+        ("PATH=/bin:/var/home/{}/bin", "dev"),
+        ("file:///Users/{}/shop", "dev"),
+        ("cc -I/home/{}/include", "dev"),
+        ("--- a/home/{}/x.py", "dev"),
+        (r'"one\n/home/{}\n"', "dev"),
+        (r"\/home\/{}\/shop", "dev"),
+        ("?path=%2Fhome%2F{}%2Fshop", "dev"),
+        (r"C:\Users\{}\shop", "Dev Two"),
+        (r"c:\\users\\{}\\shop", "dev"),
         (r"C:\Users\{}\AppData", "ANNLEE~1"),
-        (r"C:\Users\{} and D:\data", "ann"),
-        ("C:/Users/{}/shop", "ann"),
-        ("file:///c%3A/Users/{}/shop", "Ann%20Lee"),
-        ("/mnt/c/Users/{}/shop", "Ann Lee"),
-        ("/c/Users/{}/shop", "ann"),
-        (r"\\wsl$\Ubuntu\home\{}\shop", "ann"),
-        (".claude/projects/-home-{}-shop/a.jsonl", "ann"),
-        ("-Users-{}", "ann"),
-        (r"projects\C--Users-{}-shop", "ann"),
-        ("/tmp/claude/-mnt-c-Users-{}-shop", "ann"),
+        (r"C:\Users\{} and D:\data", "dev"),
+        ("C:/Users/{}/shop", "dev"),
+        ("file:///c%3A/Users/{}/shop", "Dev%20Two"),
+        ("/mnt/c/Users/{}/shop", "Dev Two"),
+        ("/c/Users/{}/shop", "dev"),
+        (r"\\wsl$\Ubuntu\home\{}\shop", "dev"),
+        (".claude/projects/-home-{}-shop/a.jsonl", "dev"),
+        ("-Users-{}", "dev"),
+        (r"projects\C--Users-{}-shop", "dev"),
+        ("/tmp/claude/-mnt-c-Users-{}-shop", "dev"),
     ],
 )
 def test_the_name_goes_from_a_home_path(place, name):
@@ -226,13 +226,13 @@ def test_the_name_goes_from_a_home_path(place, name):
 @pytest.mark.parametrize(
     ("working_dir", "place", "name"),
     [
-        ("/home/ann.lee/shop", "projects/-home-{}-shop", "ann-lee"),
+        ("/home/dev.two/shop", "projects/-home-{}-shop", "dev-two"),
         ("/home/zoë/shop", "projects/-home-{}-shop", "zo-"),
-        (r"C:\Users\Ann Lee\shop", "projects/C--Users-{}-shop", "Ann-Lee"),
-        (r"C:\Users\Ann Lee\shop", r"cd C:\Users\{}", "Ann Lee"),
-        ("/home/ann/shop", "/backup/2026/home/{}/shop", "ann"),
-        ("/home/ann/shop", "../../home/{}", "ann"),
-        ("/home/ann/shop", "/home/{}/shop", "annette"),
+        (r"C:\Users\Dev Two\shop", "projects/C--Users-{}-shop", "Dev-Two"),
+        (r"C:\Users\Dev Two\shop", r"cd C:\Users\{}", "Dev Two"),
+        ("/home/dev/shop", "/backup/2026/home/{}/shop", "dev"),
+        ("/home/dev/shop", "../../home/{}", "dev"),
+        ("/home/dev/shop", "/home/{}/shop", "developer"),
     ],
 )
 def test_the_sessions_own_user_is_known_in_any_spelling(working_dir, place, name):
@@ -241,10 +241,10 @@ def test_the_sessions_own_user_is_known_in_any_spelling(working_dir, place, name
 
 def test_a_home_in_an_unusual_place_is_known_from_the_environment(monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(variable, "/data/staff/ann")
+        monkeypatch.setenv(variable, "/data/staff/dev")
 
-    assert redact("/data/staff/ann/shop -data-staff-ann-shop /data/staff/annex") == (
-        "/data/staff/[REDACTED:user]/shop -data-staff-[REDACTED:user]-shop /data/staff/annex"
+    assert redact("/data/staff/dev/shop -data-staff-dev-shop /data/staff/device") == (
+        "/data/staff/[REDACTED:user]/shop -data-staff-[REDACTED:user]-shop /data/staff/device"
     )
 
 
@@ -259,7 +259,7 @@ def test_a_home_in_an_unusual_place_is_known_from_the_environment(monkeypatch):
     ],
 )
 def test_paths_that_name_nobody_stay(text):
-    assert redact(text, working_dir="/home/ann/shop") == text
+    assert redact(text, working_dir="/home/dev/shop") == text
 
 
 def test_a_pattern_of_the_users_own_adds_a_rule():

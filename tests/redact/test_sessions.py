@@ -158,12 +158,12 @@ def test_ids_and_figures_of_a_real_history_stay():
 
 
 def test_the_count_goes_to_stderr_and_the_project_is_selected_by_its_real_name(home):
-    write_session(home, "s1", user(f"{KEY} and {KEY}"), cwd="/home/ann/shop")
+    write_session(home, "s1", user(f"{KEY} and {KEY}"), cwd="/home/dev/shop")
 
-    result = run("dump", "/home/ann/shop", "--exporter", "conversations", "--redact")
+    result = run("dump", "/home/dev/shop", "--exporter", "conversations", "--redact")
 
     assert json.loads(result.stdout)["project"] == "/home/[REDACTED:user]/shop"
-    # The project, the session's folder, and twice in its file: $HOME and -home-ann-shop.
+    # The project, the session's folder, and twice in its file: $HOME and -home-dev-shop.
     assert result.stderr == "--redact made 6 changes: 2 anthropic-key, 4 user.\n"
 
 

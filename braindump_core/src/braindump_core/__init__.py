@@ -3,7 +3,7 @@
 from ._declarations import Exporter, Option
 from ._decode import Count, decode_json
 from ._discovery import Discovery, Home, SessionRef
-from ._encode import write_json
+from ._encode import write_csv, write_json
 from ._errors import BraindumpError, UsageError
 from ._files import find_files, replace_file
 from ._history import History
@@ -81,5 +81,6 @@ __all__ = [
     "read_jsonl",
     "read_sqlite",
     "replace_file",
+    "write_csv",
     "write_json",
 ]

@@ -1,10 +1,14 @@
-"""Write a JSON document whose bulk is one long array, an item at a time."""
+"""Write JSON and CSV, an item at a time."""
 
+import csv
 from collections.abc import Iterable
 
 import msgspec
 
 from ._output import Output
+from ._text import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_json(
@@ -26,3 +30,17 @@ def write_json(
         lead = b","
         del item  # Or it would live on while the next one is made.
     output.write((close if lead == b"," else lead) + b"]" + tail + b"\n")
+
+
+def write_csv(output: Output, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a header and rows. Text is made `printable`, and stays text in a spreadsheet."""
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        text = printable(value)
+        return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return str(value).lower() if isinstance(value, bool) else value

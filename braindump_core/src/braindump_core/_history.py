@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +60,10 @@ class History:
             since=None if since is None else parse_bound(since, zone, upper=False),
             until=None if until is None else parse_bound(until, zone, upper=True),
             timezone=zone,
+            homes=_absolute([homes] if isinstance(homes, str | os.PathLike) else homes),
         )
-        self._homes = self._find_homes([homes] if isinstance(homes, str | os.PathLike) else homes)
+        for path in filterfalse(os.path.isdir, self.selection.homes):
+            self.problems.warn(path, "no such folder, so nothing was read from it.")
         self._transforms: list[tuple[Plugin, Struct]] = []
         for name, values in (transforms or {}).items():
             plugin = self._plugins.get("transform", name)
@@ -118,13 +121,6 @@ class History:
         claims = [self._plugins.registry.claims("source", n) for n in names if n or not any(names)]
         return tuple(sorted({rivals[0].name for rivals in claims}))
 
-    def _find_homes(self, given: Iterable[StrPath]) -> list[Home]:
-        paths = list(dict.fromkeys(Path(os.path.abspath(os.path.expanduser(p))) for p in given))
-        for path in paths:
-            if not os.path.isdir(path):
-                self.problems.warn(path, "no such folder, so nothing was read from it.")
-        return [Home(path) for path in paths] or [Home(Path.home(), dict(os.environ))]
-
     @cached_property
     def _discoveries(self) -> dict[str, Discovery]:
         discoveries = {}
@@ -137,7 +133,7 @@ class History:
         return discoveries
 
     def _discover(self, source: Plugin) -> Discovery:
-        homes = list(self._homes)
+        homes = [*map(Home, self.selection.homes)] or [Home(Path.home(), dict(os.environ))]
         found = self._plugins.call(source, "discover_sessions", homes=homes, problems=self.problems)
         failure = "discover_sessions gave a wrong result"
         return self._plugins.guarded(
@@ -191,3 +187,7 @@ class History:
             self.problems.warn(str(analyzer), f"{reason_of(error)} Its part was left out.", error)
             return False
         return True
+
+
+def _absolute(paths: Iterable[StrPath]) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(Path(os.path.abspath(os.path.expanduser(path))) for path in paths))

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime, tzinfo
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -26,6 +27,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     since: datetime | None = None
     until: datetime | None = None
     timezone: tzinfo | None = UTC  # For `datetime.astimezone`: None is the machine's own.
+    homes: tuple[Path, ...] = ()  # Absolute. Empty is the user's own.
 
     def covers(self, time: datetime | None) -> bool:
         """Whether a time is within the bounds. An unknown one is, only if there are none."""

@@ -55,7 +55,7 @@ def dump(invocation: Invocation) -> int:
     )
     file, folder = request.run.output, None
     if exporter.target == "folder":
-        if file is None:
+        if file is None or str(file) == "-":
             raise UsageError(f"the {plugin.name} exporter writes a folder: name it with -o DIR.")
         file, folder = None, file
     with open_output(file, invocation.stderr, folder=folder) as output:

@@ -37,7 +37,7 @@ class UserNames:
     """Any name is found in a path that begins with a home.
 
     The names in a session's own paths are known to be people's, so they are also found under
-    any mount point, and whole where `ann.lee` has become `-home-ann-lee-shop`.
+    any mount point, and whole where `dev.two` has become `-home-dev-two-shop`.
     """
 
     def __init__(self, *own_paths: str) -> None:
@@ -48,7 +48,7 @@ class UserNames:
         self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
         self._unusual_home = None
         parent, name = os.path.split(home.rstrip("/\\"))
-        if (parent := parent.strip("/\\")) and not _IN_OWN_PATH.search(home):  # /data/ann
+        if (parent := parent.strip("/\\")) and not _IN_OWN_PATH.search(home):  # /data/dev
             pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
             self._unusual_home = re.compile(pattern)
 

@@ -7,7 +7,6 @@ The tables are sessions, turns, messages, calls and tool_calls, and they join on
   braindump sql "SELECT model, sum(output) FROM calls GROUP BY model"
 """
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +54,5 @@ def _refuse_options_for_logs(history: History) -> None:
     if transform := next(iter(history.transforms), None):
         advice = f"Pass --{transform} to 'braindump dump --exporter parquet' instead."
         raise UsageError(f"--dataset cannot be combined with --{transform}. {advice}")
-    # A History does not tell whether its homes were named.
-    if any(argument.partition("=")[0] == "--home" for argument in sys.argv):
+    if history.selection.homes:
         raise UsageError("--dataset cannot be combined with --home: it reads no logs.")

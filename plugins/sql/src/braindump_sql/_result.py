@@ -1,17 +1,16 @@
 """A query's result, and its two forms for programs: JSON and CSV."""
 
-import csv
 import json
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import count
+from numbers import Number
 from typing import Any
 
 import msgspec
 
-from braindump_core import Output, printable, write_json
+from braindump_core import Output, write_csv, write_json
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
 
@@ -35,9 +34,7 @@ def write_as_json(result: Result, output: Output) -> None:
 
 
 def write_as_csv(result: Result, output: Output) -> None:
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(map(_csv_cell, result.names))
-    writer.writerows(map(_csv_cell, row) for row in result.rows)
+    write_csv(output, result.names, (map(_csv_cell, row) for row in result.rows))
 
 
 def as_text(value: object) -> str:
@@ -51,10 +48,8 @@ def as_text(value: object) -> str:
     return str(value)
 
 
-def _csv_cell(value: object) -> str:
-    text = "" if value is None else printable(as_text(value))
-    is_formula = isinstance(value, str | bytes) and text.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{text}" if is_formula else text
+def _csv_cell(value: object) -> object:
+    return value if isinstance(value, Number | None) else as_text(value)
 
 
 def _distinct(names: list[str]) -> list[str]:

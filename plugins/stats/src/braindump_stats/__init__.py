@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 
 from braindump_core import History, Option, Output, hookimpl
 
-from ._data import write_csv, write_report
+from ._data import write_report, write_rows
 from ._dimensions import Dimension
 from ._price_file import read_price_file
 from ._prices import Prices
@@ -63,7 +63,7 @@ def _report_tools(history: History, output: Output, options: Options) -> None:
     if options.json:
         write_report(output, rows, total)
     elif options.csv:
-        write_csv(output, ["tool", *total.__struct_fields__], [row.values() for row in rows])
+        write_rows(output, ["tool", *total.__struct_fields__], [row.values() for row in rows])
     else:
         write_tool_table(output, tools, total)
     if not rows and history.refs(any_start=True):
@@ -75,7 +75,7 @@ def _report_usage(history: History, output: Output, options: Options, prices: Pr
     if options.json:
         write_report(output, [row.as_json() for row in report.rows], report.total.as_json())
     elif options.csv:
-        write_csv(output, report.columns(), [row.cells() for row in report.rows])
+        write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
         write_usage_table(output, report, history.selection.timezone, options.prices)
 

@@ -2,7 +2,6 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -12,10 +11,6 @@ from support import linux_only, snapshot
 
 def values(connection):
     return [row["value"] for row in connection.execute("SELECT value FROM notes")]
-
-
-def opened_file(connection):
-    return Path(connection.execute("PRAGMA database_list").fetchone()["file"])
 
 
 def create(path, mode="WAL"):
@@ -53,16 +48,6 @@ def test_rows_that_are_still_in_the_wal_are_read_and_left_there(tmp_path, suffix
 
     assert [read_sqlite(path, values, Problems()) for _ in range(2)] == [["one"]] * 2
     assert snapshot(tmp_path) == before
-
-
-def test_a_large_abandoned_wal_is_not_replayed_for_every_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("braindump_core._sqlite._REPLAY_SECONDS", -1)
-    path = backup(tmp_path, ("", "-wal", "-shm"), padding=9 << 20)
-
-    first, second, third = (read_sqlite(path, opened_file, Problems()) for _ in range(3))
-
-    assert first.name == "backup.db"
-    assert second == third != first
 
 
 def test_a_database_that_changes_under_a_read_without_a_lock_is_read_again(tmp_path):

@@ -1,7 +1,7 @@
 """The public API of braindump, for plugins and for scripts. All else is private."""
 
 from ._declarations import Exporter, Option
-from ._decode import Count, decode_json
+from ._decode import RECORD_LIMIT, Count, decode_json
 from ._discovery import Discovery, Home, SessionRef
 from ._encode import write_csv, write_json
 from ._errors import BraindumpError, UsageError
@@ -37,6 +37,7 @@ from ._times import Timestamp, parse_time
 from ._turns import Skill, SubagentRun, Turn
 
 __all__ = [
+    "RECORD_LIMIT",
     "Block",
     "BraindumpError",
     "Call",

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import lru_cache
@@ -29,11 +28,9 @@ State = tuple[tuple[int, int] | None, ...]
 _ATTEMPTS = 4
 _LOCK_TIMEOUT_SECONDS = 1.0
 _FORMAT_BYTE, _WAL_FORMAT = 18, b"\x02"
-_LARGE_WAL = 8 << 20  # Twice the size at which SQLite usually empties it.
-_REPLAY_SECONDS = 0.005  # Opening takes a tenth of this, unless it replays the `-wal`.
 
-# The databases that could not be read in place, or only slowly, while in that state.
-_better_copied: set[tuple[Path, State]] = set()
+# The databases that could not be read in place in that state: a lock costs one wait, not many.
+_needs_a_copy: set[tuple[Path, State]] = set()
 
 
 class _ChangedError(OSError):
@@ -68,11 +65,11 @@ def _read_once(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
 
     state = _state(path)
     has_wal = state[1] is not None
-    if has_wal and os.path.exists(f"{path}-shm") and (path, state) not in _better_copied:
+    if has_wal and os.path.exists(f"{path}-shm") and (path, state) not in _needs_a_copy:
         try:
-            return _query_in_place(path, state, read)
+            return _query(path, "mode=ro&readonly_shm=1", read)
         except sqlite3.OperationalError:  # Locked, or in need of a repair that only a copy may get.
-            _better_copied.add((path, state))
+            _needs_a_copy.add((path, state))
     if not has_wal and not _is_in_wal_mode(path):
         return _query(path, "mode=ro", read)
     if has_wal:
@@ -81,19 +78,6 @@ def _read_once(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
         return _query(path, "immutable=1", read)
     finally:
         _require_unchanged(path, state)  # `immutable` takes no lock.
-
-
-def _query_in_place(path: Path, state: State, read: Callable[[sqlite3.Connection], T]) -> T:
-    """If no writer keeps the `-shm` alive, every connection replays all of the `-wal`."""
-    started = time.process_time()
-
-    def read_opened(connection: sqlite3.Connection) -> T:
-        wal = state[1]
-        if wal and wal[0] > _LARGE_WAL and time.process_time() - started > _REPLAY_SECONDS:
-            _better_copied.add((path, state))
-        return read(connection)
-
-    return _query(path, "mode=ro&readonly_shm=1", read_opened)
 
 
 def _query(path: Path, mode: str, read: Callable[[sqlite3.Connection], T]) -> T:

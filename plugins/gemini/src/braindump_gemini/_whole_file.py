@@ -8,12 +8,11 @@ from pathlib import Path
 
 from msgspec import Raw
 
-from braindump_core import Problems, decode_json, read_json
+from braindump_core import RECORD_LIMIT, Problems, decode_json, read_json
 
 from ._records import Record
 
 _CHUNK = 1 << 16
-_RECORD_LIMIT = 128 << 20
 # No string can hold this, since its quotes would be escaped there.
 _MESSAGE_START = re.compile(
     rb'\{\s*"id":\s*"[^"]*",\s*(?:"timestamp":\s*"[^"]*",\s*)?'
@@ -109,6 +108,6 @@ def _cut_before_messages(path: Path) -> Iterator[bytes]:
                 yield b"" if too_large else bytes(memoryview(pending)[:cut])
                 del pending[:cut]
                 too_large = False
-            if too_large or len(pending) > _RECORD_LIMIT + _LONGEST_START:
+            if too_large or len(pending) > RECORD_LIMIT + _LONGEST_START:
                 pending, too_large = pending[-_LONGEST_START:], True
     yield b"" if too_large else bytes(pending)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from braindump_core import RECORD_LIMIT
+
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-_CELL_LIMIT = 128 << 20
 _FIND_INDEX = """
     SELECT 1 FROM pragma_index_list(?) AS list, pragma_index_info(list.name) AS info
     WHERE info.seqno = 0 AND info.name = ? AND NOT list.partial
@@ -48,7 +49,7 @@ class Table(Struct):
         """A session's rows that meet the condition `only`, in the order of their insertion."""
         import sqlite3
 
-        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _CELL_LIMIT)
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
         fetched: list[Fetched] = []
         for scope, values in self._scopes(session_id):
             try:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from braindump_core import Problems, decode_json, read_sqlite
+from braindump_core import RECORD_LIMIT, Problems, decode_json, read_sqlite
 
 from ._records import MessageInfo, Part, Revert, SessionInfo, StoredMessage
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_RECORD_LIMIT = 128 << 20
 _SESSION_COLUMNS = "parent_id, directory, title, version, time_created, time_updated, revert"
 _DATA = "CAST(data AS BLOB) AS data"
 
@@ -54,7 +53,7 @@ class _Tables:
     def __init__(self, connection: Connection) -> None:
         import sqlite3
 
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _RECORD_LIMIT)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
         self._execute = connection.execute
         self.skipped: list[str] = []
 

@@ -1,0 +1,108 @@
+"""The manual says what the product does."""
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import jq
+import pytest
+
+import braindump_core
+from support import ROOT, SAMPLE_HOME, run, run_json
+
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+
+
+def mentioned(page):
+    """Every word that the page sets as code."""
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+    return set(re.findall(r"[\w-]+", " ".join(re.findall("`([^`]+)`", prose))))
+
+
+RECIPES = [
+    pytest.param(*block.split("\n", 1), id=f"{name}-{number}")
+    for name in ("../README.md", "unified.md", "conversations.md", "stats.md", "finding.md")
+    for number, block in enumerate(blocks(DOCS / name, "console"))
+]
+
+
+@pytest.mark.parametrize(("command", "shown"), RECIPES)
+def test_a_recipe_prints_what_the_page_shows(command, shown, monkeypatch):
+    monkeypatch.setenv("HOME", str(SAMPLE_HOME))
+    monkeypatch.setenv("USERPROFILE", str(SAMPLE_HOME))
+    ours, _, theirs = command.partition(" | jq ")
+
+    printed = run(*shlex.split(ours)[2:], cwd=ROOT).stdout
+
+    if theirs:
+        flag, program = shlex.split(theirs)
+        lines = [line if flag == "-r" else json.loads(line) for line in shown.splitlines()]
+        assert jq.all(program, text=printed) == lines
+    else:
+        assert printed.startswith(shown.removesuffix("…\n"))
+
+
+@pytest.mark.parametrize("exporter", ["unified", "conversations"])
+def test_every_output_field_is_documented(exporter):
+    types = run_json("schema", exporter)["$defs"].values()
+
+    assert {field for each in types for field in each["properties"]} <= mentioned(
+        DOCS / f"{exporter}.md"
+    )
+
+
+def test_every_flag_is_documented():
+    rows = run_json("plugins", "--json")
+    commands = [[row["name"]] for row in rows if row["kind"] == "command"]
+    commands += [
+        ["--exporter", row["name"], "--redact"] for row in rows if row["kind"] == "exporter"
+    ]
+    helps = "".join(run(*command, "--help").stdout for command in commands)
+
+    assert set(re.findall(r"(?<=\s)--[a-z-]+[a-z]\b(?!-)", helps)) <= set().union(
+        *map(mentioned, PAGES)
+    )
+
+
+def test_every_public_name_and_field_is_in_the_reference():
+    public = [getattr(braindump_core, name) for name in braindump_core.__all__]
+    fields = {field for each in public for field in getattr(each, "__struct_fields__", ())}
+
+    assert set(braindump_core.__all__) <= mentioned(DOCS / "api.md")
+    assert fields <= mentioned(DOCS / "api.md") | mentioned(DOCS / "conversations.md")
+
+
+def test_the_tutorial_shows_the_code_that_is_tested():
+    files = [*DOCS.glob("examples/**/*.py"), *DOCS.glob("examples/*/pyproject.toml")]
+    sources = [file.read_text("utf-8") for file in files]
+    shown = blocks(DOCS / "plugins.md", "(?:python|toml)")
+
+    assert shown
+    assert [block for block in shown if not any(block in source for source in sources)] == []
+
+
+def test_the_library_example_runs(monkeypatch):
+    monkeypatch.setenv("HOME", str(SAMPLE_HOME))
+    monkeypatch.setenv("USERPROFILE", str(SAMPLE_HOME))
+    [script] = blocks(DOCS / "api.md", "python")
+
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+
+    assert printed.splitlines()[1:] == ["/changelog 1.4.1 150 {}"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall("^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]

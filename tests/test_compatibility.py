@@ -1,0 +1,127 @@
+"""Guard the promise that programs and plugins keep working.
+
+Run this file to add what is new to `public_surface.txt`. It never removes a line.
+"""
+
+import inspect
+import re
+from pathlib import Path
+from typing import Literal, get_args, get_origin
+
+import msgspec
+
+import braindump_core
+from braindump_core import _hookspecs, testing
+from support import RECORDED, SAMPLE_HOME, run, run_json
+
+SNAPSHOT = Path(__file__).with_name("public_surface.txt")
+
+
+def parameters(name, function):
+    """A line for each, so that adding an optional one changes no line."""
+    declared = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    required = [p.name for p in declared if p.default is p.empty]
+    yield f"{name}({', '.join(required)})"
+    for position, each in enumerate(declared):
+        place = "keyword" if each.kind is each.KEYWORD_ONLY else f"position {position}"
+        plain = isinstance(each.default, str | int | tuple | None)
+        yield f"{name}: {each.name}{f'={each.default!r}' if plain else ''}, {place}"
+
+
+def literals(name, annotation):
+    if get_origin(annotation) is Literal:
+        yield from (f"{name} may be {value!r}" for value in get_args(annotation))
+
+
+def python_api():
+    for name in braindump_core.__all__:
+        value = getattr(braindump_core, name)
+        yield name
+        yield from literals(name, value)
+        if inspect.isfunction(value):
+            yield from parameters(name, value)
+        elif inspect.isclass(value) and not issubclass(value, Exception):
+            yield from parameters(name, value)
+            if issubclass(value, msgspec.Struct):
+                for field in msgspec.structs.fields(value):
+                    yield from literals(f"{name}.{field.name}", field.type)
+            for member, attribute in inspect.getmembers(value):
+                if member.startswith("_") or inspect.ismemberdescriptor(attribute):
+                    continue
+                yield f"{name}.{member}"
+                if inspect.isfunction(attribute):
+                    yield from parameters(f"{name}.{member}", attribute)
+    yield from (f"History.{name}" for name in vars(braindump_core.History()) if name[0] != "_")
+    yield from (f"SourceConformance.{name}" for name in testing.SourceConformance.__annotations__)
+    for name, hook in inspect.getmembers(_hookspecs, inspect.isfunction):
+        yield f"hook {name}"
+        yield from (f"hook {name}: {argument}" for argument in inspect.signature(hook).parameters)
+
+
+def command_line():
+    rows = run_json("plugins", "--json")
+    yield from (f"{row['kind']} {row['name']}" for row in rows)
+    commands = ["plugins", "schema", "dump --redact"]
+    commands += [row["name"] for row in rows if row["kind"] == "command"]
+    commands += [f"dump --exporter {row['name']}" for row in rows if row["kind"] == "exporter"]
+    flags = {command: flags_of(command) for command in commands}
+    shared = set.intersection(*(flags[command] for command in commands[2:]))
+    yield from (f"every command that reads sessions: {flag}" for flag in shared)
+    for command in commands:
+        own = flags[command] if command in commands[:2] else flags[command] - shared
+        yield from (f"{command}: {flag}" for flag in own)
+
+
+def flags_of(command):
+    listed = re.findall(r"^  (-\S+(?: -\S+)?)", run(*command.split(), "--help").stdout, re.M)
+    return {flag for spellings in listed for flag in spellings.split(", ")}
+
+
+def schema_fields(schema, definitions, path):
+    schema = definitions.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    for part in [*schema.get("anyOf", []), *filter(None, [schema.get("items")])]:
+        yield from schema_fields(part, definitions, path)
+    for name, part in schema.get("properties", {}).items():
+        yield f"{path}.{name}"
+        yield from schema_fields(part, definitions, f"{path}.{name}")
+
+
+def output_fields():
+    for exporter in ("unified", "conversations"):
+        schema = run_json("schema", exporter)
+        yield from schema_fields(schema, schema["$defs"], f"output {exporter}")
+    homes = ["--json", "--home", SAMPLE_HOME, "--home", RECORDED / "claude-2.1.358"]
+    for command in (
+        "plugins",
+        "interrupts",
+        "search cart",
+        "stats --by session",
+        "stats --by tool",
+    ):
+        document = run_json(*command.split(), *homes)
+        rows = document["rows"] if isinstance(document, dict) else document
+        yield from (f"output {command}: {field}" for row in rows for field in row)
+    for row in run_json("sql", "select * from information_schema.columns", *homes):
+        yield f"table {row['table_name']}: {row['column_name']} {row['data_type']}"
+
+
+def surface():
+    return {*python_api(), *command_line(), *output_fields()}
+
+
+def test_nothing_public_has_gone_or_come_unnoticed():
+    promised, present = set(SNAPSHOT.read_text("utf-8").splitlines()), surface()
+
+    assert sorted(promised - present) == [], "These were promised, and must keep working."
+    assert sorted(present - promised) == [], f"To promise these too, run: python {__file__}"
+
+
+if __name__ == "__main__":
+    import os
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as empty_home:
+        os.environ.clear()
+        os.environ.update(HOME=empty_home, USERPROFILE=empty_home)
+        lines = surface().union(SNAPSHOT.read_text("utf-8").splitlines())
+    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")

@@ -102,6 +102,8 @@ def test_the_bundle_installs_from_released_wheels(venv, tmp_path):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_the_bundle_installs_from_a_git_url(venv):
-    venv.pip("install", "--no-cache-dir", f"braindump-all @ git+{ROOT.as_uri()}")
+    url = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 demands a host.
+
+    venv.pip("install", "--no-cache-dir", f"braindump-all @ {url}")
 
     assert_whole_bundle(venv)

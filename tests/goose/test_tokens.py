@@ -164,3 +164,24 @@ def test_a_deleted_parent_is_found_in_a_backup(home, tmp_path):
     execute(path, "DELETE FROM sessions WHERE id = '20260101_1'")
 
     assert [len(session.subagents) for session in read(home, tmp_path)] == [1]
+
+
+def test_a_compaction_counts_once_whichever_row_repeats_its_usage(home):
+    summary, _ = compaction()
+    word = assistant("Your context was compacted.", tokens=(500, 50), userVisible=False)
+    ledger = [charge(100, 10), charge(500, 50, is_compaction=1)]
+    write(home, *EXCHANGE, summary, word, ledger=ledger, totals=(600, 60))
+
+    [session] = read(home)
+
+    assert billed(session) == (2, 600, 60)
+    assert [turn.api_calls for turn in turns(session)] == [1]
+
+
+def test_a_subagent_that_stands_alone_has_no_human_prompt(home):
+    write_subagent(home, "alone", assistant("Done", tokens=(100, 10)))
+
+    [session] = read(home)
+
+    assert [message.origin for message in messages(session)] == ["system", "model"]
+    assert billed(session) == (1, 100, 10)

@@ -31,7 +31,7 @@ def settle(log: Log, kinds: list[Kind], inheritance: Inheritance | None, ledgers
         if row.metadata.usage is None:
             continue
         counts, is_compaction = row.metadata.usage.counts, kinds[index] == "summary"
-        if matches := unused.get((counts, is_compaction)):
+        if matches := unused[counts, is_compaction] or unused[counts, not is_compaction]:
             placed[index] = matches.popleft()
             continue
         explained.append(counts)

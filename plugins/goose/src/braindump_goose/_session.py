@@ -71,7 +71,7 @@ def _read_thread(member: Member, ledgers: Ledgers, problems: Problems) -> _Threa
     if log is None:
         return None
     kinds: list[Kind] = classify(log.rows)
-    if member.parent_id is not None:  # Its parent wrote its prompt.
+    if log.header.session_type == "sub_agent":  # Its parent wrote its prompt.
         kinds = ["system" if kind in _FROM_A_PERSON else kind for kind in kinds]
     inherited = member.inheritance.rows if member.inheritance else 0
     own_rows = log.rows[inherited:]

@@ -83,3 +83,14 @@ def test_files_that_hold_no_session_yet_are_passed_over(home):
     path.with_name("rollout-packing.jsonl.zst.tmp").write_text("junk")
 
     assert read(home) == []
+
+
+def test_a_threads_files_are_told_apart_whatever_form_its_ids_have(home):
+    first = write(home, 0, exchange("A", 1), id="t1")
+    second = write(home, 0, exchange("B", 2), part=100, id="t1", history_base={"thread_id": "t1"})
+    first.rename(first.with_name("rollout-2026-05-04T09-00-00-t1.jsonl"))
+    second.rename(second.with_name("rollout-2026-05-04T09-00-00-t1_r1.jsonl"))
+
+    [session] = read(home)
+
+    assert (prompts(session), outputs([session])) == (["A", "B"], [3])

@@ -15,6 +15,7 @@ from codex.rollouts import (
     read,
     spawned_by,
     task,
+    turns,
     usage,
     uuid,
     write,
@@ -137,3 +138,13 @@ def test_a_fork_of_itself_is_no_fork(home):
     [session] = read(home)
 
     assert (outputs([session]), session.is_continuation) == ([1], False)
+
+
+def test_without_turn_ids_a_forks_first_task_is_whole(home):
+    copy = [event("task_started"), *exchange("A", 1), event("task_complete")]
+    write(home, 0, copy)
+    fork(home, 100, 0, copy, event("task_started"), exchange("B", 2), exchange("And C", 4))
+
+    [turn] = turns(read(home)[1])
+
+    assert (turn.user_text, turn.mid_turn_messages, turn.tokens.output) == ("B", ["And C"], 6)

@@ -8,7 +8,16 @@ from braindump_core import Problems
 from ._calls import call_key, find_calls
 from ._catalog import Catalog, ThreadLog
 from ._prompts import prompt_in
-from ._records import Header, Line, MessageItem, TaskStarted, TurnContext, UsageRecord
+from ._records import (
+    Header,
+    Line,
+    MessageItem,
+    TaskComplete,
+    TaskStarted,
+    TurnAborted,
+    TurnContext,
+    UsageRecord,
+)
 from ._rollouts import read_lines
 
 _UUID_V7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-")
@@ -54,15 +63,18 @@ def _end_by_turn_ids(thread_id: str, lines: list[Line]) -> int | None:
 
 
 def _next_prompt(lines: list[Line], start: int) -> int:
-    message = None
+    """Where the next prompt begins, which is with its task if it has one."""
+    task = message = None
     for position in range(start, len(lines)):
         payload = lines[position].payload
-        if type(payload) is MessageItem:
+        if isinstance(payload, TaskStarted | TaskComplete | TurnAborted):
+            task = position if type(payload) is TaskStarted else None
+        elif type(payload) is MessageItem:
             if payload.is_typed:
-                return position
+                return task or position
             message = position if payload.role == "user" else None
         elif prompt_in(payload) is not None:
-            return position if message is None else message
+            return task or message or position
     return len(lines)
 
 

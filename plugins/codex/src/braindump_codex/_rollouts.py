@@ -17,17 +17,21 @@ from braindump_core import Problems, read_jsonl
 from ._records import LINE, Header, Line, TurnContext
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_IDS_IN_NAME = re.compile(rf"({_UUID})(?:_({_UUID}))?\.jsonl")
+_ID_IN_NAME = re.compile(rf"({_UUID})(?:_{_UUID})?\.jsonl")
 _NO_HEADER = "No `session_meta` record could be read"
 
 
 class Rollout(Struct, frozen=True, gc=False):
     path: Path
     root: Path  # The Codex home that holds it.
-    part: str  # Empty in a thread's first file. Each rewind starts another, with a later id.
     header: Header
     header_lost: bool
     ancestor: str | None  # The farthest thread that it is known to descend from by forks.
+
+    @property
+    def part(self) -> str:
+        """Empty in a thread's first file. Each rewind starts another, with a later id."""
+        return self.path.name.partition(".jsonl")[0].partition(f"{self.header.id}_")[2]
 
     @property
     def is_compressed(self) -> bool:
@@ -49,8 +53,8 @@ def read_head(path: Path, root: Path, problems: Problems) -> Rollout | None:
 
     Damage is reported only then. Otherwise that waits until someone selects the session.
     """
-    named = _IDS_IN_NAME.search(path.name)
-    named_id, part = named.groups("") if named else ("", "")
+    named = _ID_IN_NAME.search(path.name)
+    named_id = named[1] if named else ""
     damage = Problems()
     lines: Iterator[Line] = _read(path, LINE, damage)
     start = cwd = None
@@ -62,12 +66,12 @@ def read_head(path: Path, root: Path, problems: Problems) -> Rollout | None:
             if lost:  # This is the header of a fork's origin, which follows the fork's own.
                 header = Header(named_id, None, start, header.cwd, forked_from_id=header.id)
             header = replace(header, timestamp=header.timestamp or start)
-            return Rollout(path, root, part, header, lost, _ancestor(header, lines))
+            return Rollout(path, root, header, lost, _ancestor(header, lines))
         if isinstance(line.payload, TurnContext):
             cwd = cwd or line.payload.cwd
     if has_records:
         header = Header(named_id or path.name.partition(".jsonl")[0], None, start, cwd)
-        return Rollout(path, root, part, header, True, None)
+        return Rollout(path, root, header, True, None)
     if next(_read(path, Raw, problems), None) is not None:
         problems.warn(path, f"{_NO_HEADER}, as in Codex's earliest format. It was left out.")
     return None

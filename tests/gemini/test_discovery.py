@@ -168,3 +168,17 @@ def test_without_the_origin_the_first_import_pays(home):
 
     assert (prompts(turns), first.is_continuation, first.continues) == (["One."], True, None)
     assert (first.usage().api_calls, second.usage().api_calls, second.continues) == (1, 0, "first")
+
+
+@pytest.mark.parametrize("name", ["session-a.tmp-1.json", "session-a.unreadable-1.jsonl"])
+def test_the_clients_leftovers_are_passed_over_whatever_their_suffix(home, name):
+    write_lines(home, user("u", "Go.")).with_name(name).write_text("junk\n")
+
+    assert prompts(only(home)[1]) == ["Go."]
+
+
+def test_an_unknown_record_before_the_header_does_not_stand_in_for_it(home):
+    log = write_lines(home, user("u", "Go."))
+    log.write_text('{"id": "x", "type": "future"}\n' + log.read_text())
+
+    assert only(home)[0].id == SESSION

@@ -218,3 +218,15 @@ def test_nested_missing_and_unfinished_subagents_count_in_the_launching_turn(hom
         ("inner", "outer", 5),
     ]
     assert [run.tokens_unknown for run in turn.subagents] == [False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "unknown", [{"$future": {}}, {"id": "x", "type": "future", "summary": "No title"}]
+)
+def test_an_unknown_record_changes_nothing(home, unknown):
+    restated = user("u-again", "Go."), unknown, {"$patch": {}}
+    write_lines(home, user("u", "Go."), {"$set": {"summary": "Title"}}, *restated)
+
+    session, turns = only(home)
+
+    assert (session.title, prompts(turns)) == ("Title", ["Go."])

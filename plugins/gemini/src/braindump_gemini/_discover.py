@@ -11,13 +11,14 @@ from braindump_core import Discovery, Home, Problems, SessionRef, find_files
 
 from ._imports import Originals
 from ._projects import Projects
-from ._records import Record
+from ._records import MESSAGE_TYPES, Record
 from ._session import SessionLogs
 from ._transcript import read_records
 from ._whole_file import peek_header
 
 _UNDATED = datetime.max.replace(tzinfo=UTC)
 _SHORT_ID = 8  # A main log's name ends with this much of its id.
+_LEFTOVERS = (".tmp-", ".unreadable-")
 
 
 class _Log(Struct, gc=False):
@@ -46,7 +47,7 @@ def _tmp_folder(home: Home) -> Path:
 
 def _find_logs(tmp: Path, problems: Problems) -> Iterator[_Log]:
     for path in find_files(tmp, "[!.]*.json*", problems):
-        if path.suffix not in (".json", ".jsonl"):
+        if path.suffix not in (".json", ".jsonl") or any(mark in path.name for mark in _LEFTOVERS):
             continue
         match path.parts[len(tmp.parts) :]:
             case [project, "chats", name] if name.startswith("session-"):
@@ -72,7 +73,8 @@ def _first_record(path: Path, problems: Problems) -> Record | None:
         return header
     damage = Problems()
     for record in read_records(path, damage):
-        if record.session_id or record.id or (record.new_header or record).messages:
+        is_message = record.type in MESSAGE_TYPES
+        if record.session_id or is_message or (record.new_header or record).messages:
             return record
     for problem in damage:
         problems.warn(problem.where, problem.message)

@@ -35,6 +35,9 @@ class Transcript:
                 if self._merge(record.id, record):
                     run.new_ids.append(record.id)
                 continue
+            is_known = record.new_header or record.patch or record.rewind_to or record.session_id
+            if not (is_known or record.messages):
+                continue
             if record.patch:
                 self.restated.update(run.new_ids)
                 self.hidden.update(record.patch.remove_ids)

@@ -111,3 +111,53 @@ def test_sessions_that_are_each_others_parents_count_once(home, write):
     write(home, session("a", *FIRST, parentID="b"), session("b", *SECOND, parentID="a"))
 
     assert only(home)[0].usage().tokens.output == 21
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE session DROP COLUMN revert",
+        "ALTER TABLE session DROP COLUMN version",
+        "ALTER TABLE part DROP COLUMN session_id",
+    ],
+)
+def test_a_database_needs_no_column_that_it_can_do_without(home, change):
+    path = write_database(home, session("s", *FIRST), session("t", *SECOND))
+    execute(path, "DROP INDEX part_session")
+    execute(path, change)
+
+    parsed, turns = only(home, session="t")
+
+    assert (parsed.working_dir, prompts(turns)) == ("/shop", ["Two."])
+    assert parsed.usage().tokens.output == 20
+
+
+def test_of_two_copies_updated_at_once_the_fuller_is_read(home, tmp_path, write):
+    write(home, session("s", *FIRST))
+    write(tmp_path, session("s", *FIRST, answer(4, output=20)))
+
+    for homes in [(home, tmp_path), (tmp_path, home)]:
+        assert only(*homes)[0].usage().tokens.output == 21
+
+
+def test_messages_outlive_their_sessions_record(home, write):
+    store = write(home, session("lost", *FIRST), session("kept", *SECOND, second=10))
+    if write is write_tree:
+        (store / "session/project/lost.json").unlink()
+    else:
+        execute(store, "DELETE FROM session WHERE id = 'lost'")
+
+    found, warnings = read(home, since="2026-05-04")
+
+    assert [(s.id, s.working_dir, s.usage().tokens.output) for s, _ in found] == [
+        ("lost", None, 1),
+        ("kept", "/shop", 20),
+    ]
+    assert warnings == []
+
+
+def test_a_copy_without_its_sessions_record_yields_to_a_whole_one(home):
+    execute(write_database(home, session("s", *FIRST)), "DELETE FROM session")
+    write_tree(home, session("s", *FIRST))
+
+    assert only(home)[0].working_dir == "/shop"

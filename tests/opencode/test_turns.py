@@ -183,3 +183,13 @@ def test_subagents_count_in_the_turn_that_first_launched_them(home, write):
         for turn in turns
     ] == [[], [("outer", None, 20), ("gone", None, 0), ("inner", "outer", 300)], []]
     assert parsed.usage().tokens.output == 323
+
+
+def test_an_aborted_answer_to_injected_text_is_no_shell_command(turns_of):
+    [turn] = turns_of(
+        answer(2),
+        user(4, text("Continue if you have next steps.", synthetic=True)),
+        assistant(5, tool("error", error="Tool execution aborted"), error=ABORTED),
+    )
+
+    assert (turn.tools, turn.interrupted) == ({"bash": 1}, True)

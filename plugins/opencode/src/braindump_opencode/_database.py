@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_SESSION_COLUMNS = "parent_id, directory, title, version, time_created, time_updated, revert"
+_DETAILS = ("parent_id", "directory", "title", "version", "time_created", "time_updated", "revert")
 _DATA = "CAST(data AS BLOB) AS data"
 
 
@@ -31,6 +31,14 @@ class Database(msgspec.Struct, frozen=True):
             return list(tables.sessions()) if tables.has("session") or tables.has("part") else []
 
         return [(info, self.path) for info in self._read(read, problems)]
+
+    def owners(self) -> list[tuple[str, Path]]:
+        """The ids of the sessions that have messages. Damage waits for whoever reads those."""
+        return [(id_, self.path) for id_ in self._read(_Tables.owners, Problems())]
+
+    def size(self, session_id: str) -> int:
+        """How many messages and parts a session has."""
+        return sum(self._read(lambda tables: tables.counts(session_id), Problems()))
 
     def messages(
         self, session_id: str, problems: Problems, *, with_parts: bool = True
@@ -64,7 +72,9 @@ class _Tables:
         return bool(self._execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone())
 
     def sessions(self) -> Iterator[SessionInfo]:
-        for row in self._rows("session", _SESSION_COLUMNS):
+        present = self._columns("session")
+        columns = ", ".join(name if name in present else f"NULL AS {name}" for name in _DETAILS)
+        for row in self._rows("session", columns):
             info = SessionInfo(row["id"])
             try:
                 time = {"created": row["time_created"], "updated": row["time_updated"]}
@@ -74,6 +84,16 @@ class _Tables:
             except ValueError as error:
                 self.skipped.append(f"the details of session {info.id}: {error}")
             yield info
+
+    def owners(self) -> list[str]:
+        query = "SELECT DISTINCT session_id FROM message WHERE typeof(session_id) = 'text'"
+        return [id_ for (id_,) in self._execute(query) if id_]
+
+    def counts(self, session_id: str) -> list[int]:
+        queries = [
+            f"SELECT count(*) FROM {name} {self._where(name)}" for name in ("message", "part")
+        ]
+        return [self._execute(query, [session_id]).fetchone()[0] for query in queries]
 
     def messages(self, session_id: str, with_parts: bool) -> list[StoredMessage]:
         messages = {}
@@ -91,12 +111,21 @@ class _Tables:
                 self.skipped.append(f"part {row['id']}: {error}")
         return list(messages.values())
 
+    def _columns(self, table: str) -> set[str]:
+        return {name for (name,) in self._execute("SELECT name FROM pragma_table_info(?)", [table])}
+
+    def _where(self, table: str) -> str:
+        """The clause that picks one session's rows."""
+        if table == "part" and "session_id" not in self._columns(table):
+            return "WHERE message_id IN (SELECT id FROM message WHERE session_id = ?)"
+        return "WHERE session_id = ?"
+
     def _rows(self, table: str, columns: str, session_id: str | None = None) -> list[Row]:
         """A table's rows, or one session's, in the order of their ids."""
         import sqlite3
 
         select = f"SELECT IFNULL(CAST(id AS TEXT), '') AS id, {columns} FROM {table}"
-        where, values = ("", []) if session_id is None else ("WHERE session_id = ?", [session_id])
+        where, values = ("", []) if session_id is None else (self._where(table), [session_id])
         try:
             rows = self._execute(f"{select} {where}", values).fetchall()
         except (sqlite3.DatabaseError, MemoryError):

@@ -10,6 +10,7 @@ from braindump_core import Discovery, Home, Problems, SessionRef
 from ._catalog import Catalog, StoredSession
 from ._database import Database
 from ._parts import to_time
+from ._records import SessionInfo
 from ._session import Family
 from ._tree import Tree
 
@@ -21,7 +22,11 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
     for store in stores:
         for info, file in store.sessions(problems):
             copy = StoredSession(info, store, file)
-            sessions[info.id] = max(sessions.get(info.id, copy), copy, key=_precedence)
+            sessions[info.id] = _best(sessions[info.id], copy) if info.id in sessions else copy
+    for store in stores:  # Messages may outlive their session's record.
+        for id_, file in store.owners():
+            if id_ not in sessions:
+                sessions[id_] = StoredSession(SessionInfo(id_), store, file)
 
     catalog = Catalog(sessions)
     families: defaultdict[str, Family] = defaultdict(lambda: Family(catalog))
@@ -49,6 +54,13 @@ def _stores(home: Home) -> Iterator[Database | Tree]:
     yield Tree(data / "storage")
 
 
+def _best(*copies: StoredSession) -> StoredSession:
+    if len(set(map(_precedence, copies))) > 1:
+        return max(copies, key=_precedence)
+    # An answer can grow while its session's time stands still.
+    return max(copies, key=lambda copy: copy.store.size(copy.info.id))
+
+
 def _precedence(copy: StoredSession) -> tuple[bool, int]:
     """The upgrade to a database leaves the files behind."""
     return isinstance(copy.store, Database), copy.info.time.updated or 0
@@ -56,5 +68,8 @@ def _precedence(copy: StoredSession) -> tuple[bool, int]:
 
 def _ref(id_: str, family: Family) -> SessionRef:
     first = family.main or family.children[0]
-    start = to_time(first.info.time.created)
+    created = first.info.time.created
+    if created is None:
+        created = next((message.info.time.created for message in first.read(Problems())), None)
+    start = to_time(created)
     return SessionRef(id_, start, first.info.directory, first.file, files={}, notes=family)

@@ -136,6 +136,7 @@ class Thread:
         """`!ls` is stored as an answer, though no request was made."""
         return (
             self._follows_injected
+            and not info.error
             and any(isinstance(part, ToolPart) and part.tool != "task" for part in parts)
             and not any(isinstance(part, StepStart | StepFinish) for part in parts)
             and not convert_tokens(info.tokens, self.info.version)

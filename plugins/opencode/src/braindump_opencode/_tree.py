@@ -23,6 +23,15 @@ class Tree(Struct, frozen=True):
                 found.append((info, file))
         return found
 
+    def owners(self) -> list[tuple[str, Path]]:
+        """The ids of the sessions that have messages."""
+        return [(folder.name, folder) for folder in sorted((self.path / "message").glob("[!.]*/"))]
+
+    def size(self, session_id: str) -> int:
+        """How many messages and parts a session has."""
+        files = _json_files(self.path / "message" / session_id, Problems())
+        return sum(1 + len(_json_files(self.path / "part" / f.stem, Problems())) for f in files)
+
     def messages(
         self, session_id: str, problems: Problems, *, with_parts: bool = True
     ) -> list[StoredMessage]:

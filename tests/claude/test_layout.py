@@ -63,3 +63,20 @@ def test_two_homes_complete_each_other(home, tmp_path):
     [(session, turns)] = read([tmp_path, home, tmp_path / "twin"])
 
     assert (len(turns), session.usage().api_calls) == (2, 3)
+
+
+def test_a_copy_that_is_larger_only_by_padding_loses(home, tmp_path):
+    write_session(home, "s1", user("Go"), assistant("c1"), assistant("c2"))
+    with write_session(tmp_path, "s1", user("Go"), assistant("c1")).open("ab") as log:
+        log.write(b"\0" * 9000)
+
+    assert read([tmp_path, home])[0][0].usage().api_calls == 2
+
+
+def test_a_copy_that_went_its_own_way_is_named(home, tmp_path):
+    write_session(home, "s1", user("Go"), assistant("c1"), assistant("c2"))
+    other = write_session(tmp_path, "s1", user("Go"), assistant("c9"))
+    history = History(homes=[tmp_path, home])
+
+    assert [session.usage().api_calls for session in history.sessions()] == [2]
+    assert [problem.where for problem in history.problems] == [str(other)]

@@ -1,4 +1,13 @@
-from claude_logs import assistant, read, tool_result, tool_use, turns_of, user, write_session
+from claude_logs import (
+    assistant,
+    read,
+    stamped,
+    tool_result,
+    tool_use,
+    turns_of,
+    user,
+    write_session,
+)
 
 
 def launch(call, use_id, description="Look", **arguments):
@@ -79,3 +88,58 @@ def test_an_agent_that_nothing_launched_counts_in_usage_only(home):
     [(session, [turn])] = read(home)
 
     assert (session.usage().api_calls, turn.api_calls, turn.subagents) == (2, 1, [])
+
+
+def test_rows_that_a_subagent_replays_stay_with_the_thread_that_wrote_them(home):
+    failed = stamped([assistant("c1", [tool_use("t0")]), tool_result("t0", "No", True)], "main")
+    shared = stamped([user("Brief"), launch("c3", "t2")], "parent", 100)
+    write_session(home, "s1", *failed, *shared, done("t2", "a"), agent="z", start=100)
+    write_session(home, "s1", *failed, *shared, assistant("c4"), agent="a", start=100)
+
+    [turn] = turns_of(home, user("Go"), *failed, launch("c2", "t1"), done("t1", "z"))
+
+    assert runs(turn) == [("z", None, 1), ("a", "z", 1)]
+    assert [(run.errors, run.duration_seconds) for run in turn.subagents] == [([], 4), ([], 0)]
+
+
+def test_a_refused_launch_does_not_take_the_thread_of_its_retry(home):
+    write_session(home, "s1", user("Same"), assistant("c9"), agent="a")
+
+    turns = turns_of(
+        home,
+        *(user("One"), launch("c1", "t1", prompt="Same"), tool_result("t1", "No", True)),
+        *(user("Two"), launch("c2", "t2", prompt="Same"), tool_result("t2")),
+    )
+
+    assert list(map(runs, turns)) == [[], [("a", None, 1)]]
+
+
+def test_a_lost_row_does_not_split_an_interleaved_thread(home):
+    [turn] = turns_of(
+        home,
+        *(
+            user("Go"),
+            launch("c1", "t1", prompt="Brief"),
+            user("Brief", isSidechain=True, uuid="a"),
+        ),
+        assistant("c2", isSidechain=True, parentUuid="a"),
+        assistant("c3", isSidechain=True, parentUuid="lost"),
+    )
+
+    assert runs(turn) == [("a", None, 2)]
+
+
+def test_an_agent_that_a_workflows_agent_launched_names_its_parent(home):
+    for agent, rows in {"a": [launch("c2", "t2"), done("t2", "b")], "b": [assistant("c3")]}.items():
+        log = write_session(home, "s1", user("Brief"), *rows, agent=agent)
+        (log.parent / "workflows/run").mkdir(parents=True, exist_ok=True)
+        log.rename(log.parent / "workflows/run" / log.name)
+
+    [turn] = turns_of(
+        home,
+        user("Go"),
+        assistant("c1", [tool_use("t1", "Workflow")]),
+        tool_result("t1", toolUseResult={"runId": "run"}),
+    )
+
+    assert runs(turn) == [("a", None, 1), ("b", "a", 1)]

@@ -9,8 +9,8 @@ from braindump_core import Call, Entry, Message, Problems, Tokens, read_jsonl
 
 from ._rows import AssistantRow, Counts, Iteration, ModelCallRow, Usage
 
-# The calls of a session's earlier threads: each message id, alone and with its prompt size.
-Counted = set[str | tuple[str, int]]
+# What identifies the calls of a session's earlier threads.
+Counted = set[tuple[object, ...]]
 
 _NO_USAGE = Usage()
 _ZERO = Tokens()
@@ -21,16 +21,19 @@ class _Response(Struct, gc=False):
 
     call: Call
     message_id: str
+    request_id: str | None
     usage: Usage
     prompt_size: int
-    has_request_id: bool
+    turn: int
     inherited: bool = False
 
 
 class Ledger:
     """The calls of one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_main: bool) -> None:
+        self.turn = 0  # No response outlasts a prompt.
+        self._is_main = is_main
         self._responses: list[_Response] = []
         self._latest: dict[str, _Response] = {}
 
@@ -39,25 +42,43 @@ class Ledger:
         usage = row.message.usage or _NO_USAGE
         message_id = row.message.id or row.uuid or f"#{len(self._responses)}"
         size = (
-            (usage.input_tokens or 0)
+            usage.input_tokens
             + (usage.cache_read_input_tokens or 0)
             + (usage.cache_creation_input_tokens or 0)
         )
         response = self._latest.get(message_id)
         new_call = None
-        # Some gateways reuse one message id, and send no request id. The prompt still grows.
-        if response is None or (not row.request_id and size and 0 < response.prompt_size != size):
+        if response is None or (size != response.prompt_size and self._is_new(row, size, response)):
             call_id = message_id if response is None else f"{message_id}#{len(self._responses)}"
             new_call = Call(call_id, None, row.timestamp, row.message.model)
-            response = _Response(new_call, message_id, usage, size, bool(row.request_id))
+            response = _Response(new_call, message_id, row.request_id, usage, size, self.turn)
             self._responses.append(response)
             self._latest[message_id] = response
-        elif (usage.output_tokens or 0) >= (response.usage.output_tokens or 0):
+        elif usage.output_tokens >= response.usage.output_tokens:
             response.usage = usage  # Earlier rows may hold a placeholder.
         response.prompt_size = size or response.prompt_size
         response.inherited |= message.inherited
         message.call_id = response.call.id
         return new_call
+
+    def _is_new(self, row: AssistantRow, size: int, last: _Response) -> bool:
+        """Some gateways give every response one message id. The prompt's size still changes."""
+        if row.request_id and row.request_id == last.request_id:
+            return False
+        return bool(size and last.prompt_size) or (not row.request_id and last.turn != self.turn)
+
+    def identities(self) -> Iterator[tuple[object, ...]]:
+        """What a later thread's copy of each call could be known by."""
+        for each in self._responses:
+            yield (each.message_id,)
+            yield each.message_id, each.prompt_size
+            yield (
+                each.message_id,
+                each.prompt_size,
+                "main" if self._is_main else each.call.timestamp,
+            )
+            if each.request_id:
+                yield each.message_id, each.request_id
 
     def settle(self, entries: list[Entry], counted: Counted) -> list[Entry]:
         """Give the calls their tokens, and drop those that are paid for elsewhere."""
@@ -71,7 +92,6 @@ class Ledger:
                 _bill(call, usage)
                 if usage.iterations and (extra := _advisor_calls(call, usage.iterations)):
                     advice[call.id] = extra
-        counted.update(self._latest, [(r.message_id, r.prompt_size) for r in self._responses])
         return list(_revise(entries, dropped, advice)) if dropped or advice else entries
 
 
@@ -101,9 +121,13 @@ def read_compaction_calls(path: Path, problems: Problems) -> Iterator[Call]:
 
 def _is_replay(response: _Response, counted: Counted) -> bool:
     """The log of a side question repeats the main thread's calls, under new request ids."""
-    if response.has_request_id or not response.prompt_size:
-        return response.message_id in counted
-    return (response.message_id, response.prompt_size) in counted
+    id_, size = response.message_id, response.prompt_size
+    if not size:
+        return (id_,) in counted
+    if response.request_id:
+        return (id_, size) in counted or (id_, response.request_id) in counted
+    # Behind a gateway with one id, parallel subagents may well send prompts of one size.
+    return (id_, size, "main") in counted or (id_, size, response.call.timestamp) in counted
 
 
 def _advisor_calls(call: Call, iterations: list[Iteration]) -> list[Call]:
@@ -117,10 +141,10 @@ def _advisor_calls(call: Call, iterations: list[Iteration]) -> list[Call]:
 
 def _bill(call: Call, counts: Counts) -> Call:
     tokens = Tokens(
-        counts.input_tokens or 0,
+        counts.input_tokens,
         counts.cache_read_input_tokens or 0,
         counts.cache_creation_input_tokens or 0,
-        counts.output_tokens or 0,
+        counts.output_tokens,
     )
     call.tokens = None if tokens == _ZERO else tokens  # A fork zeroes some of its copies.
     call.fast = counts.speed == "fast"

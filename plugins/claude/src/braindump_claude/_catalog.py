@@ -37,12 +37,16 @@ class Catalog(Struct):
     by_id: dict[str, MainLog] = {}
     by_first_call: dict[CallKey, list[MainLog]] = {}
     by_folder: dict[str, list[MainLog]] = {}
-    # Filled as the need arises: for a folder, which logs hold the calls that forks open with.
-    holders: dict[str, dict[str, list[MainLog]]] = {}
+    subagents: dict[str, list[SubagentLog]] = {}
+    damaged: dict[str, list[MainLog]] = {}  # By folder: those that may have lost their first call.
+    # Filled as the need arises: for a folder, which logs hold the calls that others open with.
+    holders: dict[str, dict[bytes, set[MainLog]]] = {}
 
     def add(self, log: MainLog) -> None:
         self.by_id[log.id] = log
         self.by_folder.setdefault(log.file.folder, []).append(log)
+        if log.head.is_damaged:
+            self.damaged.setdefault(log.file.folder, []).append(log)
         if log.head.first_call:
             self.by_first_call.setdefault(log.head.first_call, []).append(log)
 
@@ -52,6 +56,7 @@ class SessionLogs(Struct, frozen=True, gc=False):
     subagents: list[SubagentLog]
     compaction_calls: list[LogFile]
     catalog: Catalog
+    warnings: list[tuple[Path, str]]  # For whoever selects the session.
 
     def __repr__(self) -> str:
         return f"SessionLogs({self.main}, {self.subagents}, {self.compaction_calls})"

@@ -65,23 +65,35 @@ def _relatives(log: MainLog, marks: set[str], catalog: Catalog) -> frozenset[Mai
     relatives = {log, *(catalog.by_id[mark] for mark in marks if mark in catalog.by_id)}
     if first_call := log.head.first_call:
         relatives.update(catalog.by_first_call[first_call])
-        if log.head.opens_compacted and first_call[0]:
-            # A fork after a compaction begins in the middle of its origin.
-            relatives.update(_holders_in(log.file.folder, catalog)[first_call[0]])
+        relatives.update(_holders_of_first_call(log, catalog))
+    damaged = catalog.damaged.get(log.file.folder, ())
+    relatives.update(each for each in damaged if log in _holders_of_first_call(each, catalog))
     return frozenset(relatives)
 
 
-def _holders_in(folder: str, catalog: Catalog) -> dict[str, list[MainLog]]:
-    """Search a folder once, for the first calls of all its logs that open with a compaction."""
+def _holders_of_first_call(log: MainLog, catalog: Catalog) -> set[MainLog]:
+    """One search of a folder serves all its logs that may begin in the middle of another."""
+    if not (message_id := _id_to_search_for(log)):
+        return set()
+    folder = log.file.folder
     if folder not in catalog.holders:
         logs = catalog.by_folder[folder]
-        calls = (log.head.first_call for log in logs if log.head.opens_compacted)
-        wanted: dict[bytes, list[MainLog]] = {c[0].encode(): [] for c in calls if c and c[0]}
-        for log in logs:
-            for message_id in wanted.keys() & _ids_in(log.file.path):
-                wanted[message_id].append(log)
-        catalog.holders[folder] = {key.decode(): found for key, found in wanted.items()}
-    return catalog.holders[folder]
+        holders: dict[bytes, set[MainLog]] = {
+            wanted: set() for wanted in map(_id_to_search_for, logs) if wanted
+        }
+        for each in logs:
+            for found in holders.keys() & _ids_in(each.file.path):
+                holders[found].add(each)
+        catalog.holders[folder] = holders
+    return catalog.holders[folder][message_id]
+
+
+def _id_to_search_for(log: MainLog) -> bytes | None:
+    """A fork after a compaction begins mid-way, and so does a log whose first call was damaged."""
+    head = log.head
+    if (head.opens_compacted or head.is_damaged) and head.first_call and head.first_call[0]:
+        return head.first_call[0].encode()
+    return None
 
 
 def _ids_in(path: Path) -> Iterator[bytes]:
@@ -96,19 +108,34 @@ def _ids_in(path: Path) -> Iterator[bytes]:
 def _read_family(members: frozenset[MainLog]) -> _Family:
     family = _Family(list(members))
     holders = family.holders
+    spans, marks = {}, {}
     for bit, member in enumerate(family.members):
         rows = read_log(member.file.path, Problems()).rows
-        family.ranks.append(_rank(member, rows))
+        spans[member.id], marks[member.id] = _span(rows), marked_origins(rows, member.id)
         mask = 1 << bit
         for key in {*(row.uuid for row in rows), *map(call_key, rows)} - {None}:
             holders[key] = holders.get(key, 0) | mask
+    for member in family.members:
+        # A copy keeps its original's times. Whatever they say, it follows those that it names.
+        ancestors = _ancestors(member.id, marks)
+        earliest = max(spans[id_][0] for id_ in {member.id, *ancestors} if id_ in spans)
+        _, first, latest = spans[member.id]
+        family.ranks.append((earliest, len(ancestors), first, latest, member.id))
     return family
 
 
-def _rank(log: MainLog, rows: list[ChainRow]) -> Rank:
-    """An original sorts before its copies, which keep its times."""
+def _span(rows: list[ChainRow]) -> tuple[float, float, float]:
+    """The earliest time, the first in file order, and the latest."""
     times = [row.timestamp for row in rows if row.timestamp]
     if not times:
-        return 0, len(marked_origins(rows, log.id)), 0, 0, log.id
-    earliest, first, latest = (time.timestamp() for time in (min(times), times[0], max(times)))
-    return earliest, len(marked_origins(rows, log.id)), first, latest, log.id
+        return 0, 0, 0
+    return min(times).timestamp(), times[0].timestamp(), max(times).timestamp()
+
+
+def _ancestors(session_id: str, marks: dict[str, set[str]]) -> set[str]:
+    found: set[str] = set()
+    pending = [session_id]
+    for id_ in pending:
+        pending += marks.get(id_, set()) - found
+        found |= marks.get(id_, set())
+    return found

@@ -9,6 +9,7 @@ from msgspec import Struct
 from braindump_core import Discovery, Home, Problems, SessionRef, find_files
 
 from ._catalog import Catalog, LogFile, MainLog, SessionLogs, SubagentLog
+from ._duplicates import fullest_first
 from ._logs import Head, read_head
 
 STANDARD_PLACE = ".claude/projects"
@@ -76,17 +77,19 @@ def _sort_in(file: LogFile, sessions: defaultdict[str, _Copies], problems: Probl
 
 
 def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> SessionRef | None:
+    warnings: list[tuple[Path, str]] = []
     subagents = [
-        SubagentLog(agent, max(files, key=_size), copies.metas.get(agent))
+        SubagentLog(agent, fullest_first(files, warnings)[0], copies.metas.get(agent))
         for agent, files in sorted(copies.subagents.items())
     ]
     compaction_calls = sorted(copies.compaction_calls, key=_size)[-1:]
     files = [*(log.file for log in subagents), *compaction_calls]
 
     main = None
-    if found := next(_with_heads(sorted(copies.main, key=_size, reverse=True), problems), None):
+    if found := next(_with_heads(fullest_first(copies.main, warnings), problems), None):
         main = MainLog(id_, *found)
         catalog.add(main)
+        catalog.subagents[id_] = subagents
         files.append(main.file)
     elif not (found := min(_with_heads(files, problems), key=_start, default=None)):
         return None
@@ -98,7 +101,7 @@ def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> Ses
         head.cwd,
         file.path,
         files={f"{STANDARD_PLACE}/{each.place}": each.path for each in files},
-        notes=SessionLogs(main, subagents, compaction_calls, catalog),
+        notes=SessionLogs(main, subagents, compaction_calls, catalog, warnings),
     )
 
 

@@ -31,6 +31,7 @@ class Head(Struct, frozen=True, gc=False):
     session_id: str | None
     first_call: CallKey | None
     opens_compacted: bool
+    is_damaged: bool
 
 
 class Log(Struct):
@@ -57,7 +58,7 @@ def read_head(path: Path, problems: Problems) -> Head | None:
         if first_call and start and cwd:
             break
     if has_message:
-        return Head(start, cwd, session_id, first_call, compacted)
+        return Head(start, cwd, session_id, first_call, compacted, bool(unreported))
     for problem in unreported:
         problems.warn(problem.where, problem.message)
     return None

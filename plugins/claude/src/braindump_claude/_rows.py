@@ -43,10 +43,10 @@ class CacheCreation(Struct, gc=False):
 
 
 class Counts(Struct, gc=False):
-    input_tokens: Count | None = None
+    input_tokens: Count = 0
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
-    output_tokens: Count | None = None
+    output_tokens: Count = 0
     cache_creation: CacheCreation | None = None
     speed: str | None = None
 

@@ -1,24 +1,17 @@
 """Link each subagent's thread to the tool call that launched it."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 
 from msgspec import Struct
 
 from braindump_core import Subagent, ToolUse
 
 from ._blocks import string_or_none, tool_argument
-from ._rows import ResultDetails, SubagentMeta
+from ._rows import ResultDetails
+from ._side_threads import SideThread
 from ._thread import Thread
-
-
-class SideThread(Struct):
-    id: str
-    file: Path
-    thread: Thread
-    meta: SubagentMeta
 
 
 class _Launch(Struct):
@@ -49,7 +42,8 @@ def link_subagents(main: Thread, sides: list[SideThread]) -> list[Subagent]:
         by_folder[side.file.parent.name].append(subagents[side.id])
 
     nameless = []
-    for launch in launches:
+    # A workflow takes what is left in its folder: its agents may launch agents there too.
+    for launch in sorted(launches, key=lambda launch: launch.use.name == "Workflow"):
         if launch.use.name == "Workflow":
             launched = by_folder[launch.run_id] if launch.run_id else []
         elif launch.agent_id in subagents:
@@ -113,6 +107,10 @@ def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
     for side in sides:
         if side.id not in claimed and side.thread.opening_text is not None:
             by_brief[side.thread.opening_text].append(side.id)
-    for launch in launches:
-        if not launch.agent_id and (waiting := by_brief[tool_argument(launch.use, "prompt")]):
-            launch.agent_id = waiting.popleft()
+    unknown = [(each, tool_argument(each.use, "prompt")) for each in launches if not each.agent_id]
+    sure_to_have_run = Counter(brief for launch, brief in unknown if not launch.failed)
+    for launch, brief in unknown:
+        # A launch that failed must not take the thread of its retry.
+        if len(by_brief[brief]) > (sure_to_have_run[brief] if launch.failed else 0):
+            launch.agent_id = by_brief[brief].popleft()
+        sure_to_have_run[brief] -= not launch.failed

@@ -28,8 +28,8 @@ class Thread:
         self.launch_results: dict[str, tuple[ToolResult, UserRow]] = {}
         self.notified: dict[str, datetime | None] = {}  # When each background task ended.
         self._is_main = is_main
-        self._ledger = Ledger()
-        self._has_prompt = False
+        self.ledger = Ledger(is_main=is_main)
+        self._has_prompt = self._brief_is_inherited = False
         self._unanswered_command: Message | None = None
         self._queue: deque[str] = deque()
         self._taken_from_queue: list[Event] = []
@@ -51,12 +51,12 @@ class Thread:
             self._follow_queue(row)
 
     def finish(self, counted: Counted) -> None:
-        """`counted` is shared by the threads of a session, the main one first."""
+        """`counted` identifies the calls of the threads that come before this one."""
         # Newer clients log a mid-turn message twice, and the attachment comes second.
         twice = {id(e) for e in self._taken_from_queue if e.text in self._attached_prompts}
         if twice:
             self.entries = [entry for entry in self.entries if id(entry) not in twice]
-        self.entries = self._ledger.settle(self.entries, counted)
+        self.entries = self.ledger.settle(self.entries, counted)
 
     def _add_assistant(self, row: AssistantRow, inherited: bool) -> None:
         blocks = convert_content(row.message.content)
@@ -68,7 +68,7 @@ class Thread:
         if row.message.model != SYNTHETIC:
             message.model = row.message.model
             self._note_answer()
-            if call := self._ledger.record(row, message):
+            if call := self.ledger.record(row, message):
                 self.entries.append(call)
         elif row.is_api_error_message or message.text == "No response requested.":
             message.origin = "system"
@@ -96,8 +96,8 @@ class Thread:
         text = row.message.content if isinstance(row.message.content, str) else own_text(blocks)
         if self._is_main:
             self._interpret(row, message, text)
-        elif self.opening_text is None:
-            self.opening_text = text
+        elif self.opening_text is None or (self._brief_is_inherited and not inherited):
+            self.opening_text, self._brief_is_inherited = text, inherited
         elif NOTIFICATION in text:
             self._note_notification(row, text)
 
@@ -133,6 +133,7 @@ class Thread:
         message.typed = None if typed == message.text else typed
         self.picks_up_earlier_work |= from_plan and not self._has_prompt
         self._has_prompt = True
+        self.ledger.turn += 1
 
     def _note_answer(self) -> None:
         """A few local commands, such as /goal, make the model answer."""

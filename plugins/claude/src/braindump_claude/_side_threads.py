@@ -1,0 +1,88 @@
+"""Read subagents' threads, from logs of their own or from among the main thread's rows."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import Problems, read_json
+
+from ._catalog import SubagentLog
+from ._logs import read_log
+from ._rows import ChainRow, ResultDetails, SubagentMeta, UserRow
+from ._thread import Thread
+
+
+class SideThread(Struct):
+    id: str
+    file: Path
+    meta: SubagentMeta
+    thread: Thread
+    rows: list[ChainRow] = []  # Those of its own log.
+
+
+def deal_rows(
+    rows: list[ChainRow], inherited: list[bool], main: Thread, file: Path
+) -> list[SideThread]:
+    """Give each row to its thread. Version 1.0 interleaves subagents with the main one."""
+    sides: list[SideThread] = []
+    thread_of: dict[str | None, Thread] = {}
+    latest = None
+    for row, is_inherited in zip(rows, inherited, strict=True):
+        if not row.is_sidechain:
+            main.add(row, is_inherited)
+            continue
+        if row.parent_uuid and row.parent_uuid in thread_of:
+            latest = thread_of[row.parent_uuid]
+        elif latest is None or not row.parent_uuid or _is_brief(row):  # Else its parent was lost.
+            latest = Thread(is_main=False)
+            sides.append(SideThread(row.uuid or f"#{len(sides)}", file, SubagentMeta(), latest))
+        thread_of[row.uuid] = latest
+        latest.add(row, is_inherited)
+    return sides
+
+
+def read_subagents(
+    logs: list[SubagentLog],
+    main_rows: list[ChainRow],
+    originals: list[SubagentLog],
+    problems: Problems,
+) -> list[SideThread]:
+    """Oldest first. `originals` are the subagents of the session that this one was forked from."""
+    sides = [
+        SideThread(
+            log.id,
+            log.file.path,
+            (read_json(log.meta.path, SubagentMeta, problems) if log.meta else None)
+            or SubagentMeta(),
+            Thread(is_main=False),
+            read_log(log.file.path, problems).rows,
+        )
+        for log in logs
+    ]
+    # One that opens with a replay of its parent has its parent's start, and must come after it.
+    nested = {_launched_agent(row) for side in sides for row in side.rows}
+    sides.sort(key=lambda side: (_start(side), side.id in nested))
+
+    earlier = {row.uuid for row in main_rows}
+    own_ids = {log.id for log in logs}
+    for original in (log for log in originals if log.id in own_ids):
+        earlier.update(row.uuid for row in read_log(original.file.path, Problems()).rows)
+    for side in sides:
+        for row in side.rows:
+            side.thread.add(row, inherited=row.uuid is not None and row.uuid in earlier)
+        earlier.update(row.uuid for row in side.rows)
+    return sides
+
+
+def _is_brief(row: ChainRow) -> bool:
+    return type(row) is UserRow and isinstance(row.message.content, str)
+
+
+def _launched_agent(row: ChainRow) -> str | None:
+    if type(row) is UserRow and isinstance(details := row.tool_use_result, ResultDetails):
+        return str(details.agent_id)
+    return None
+
+
+def _start(side: SideThread) -> float:
+    return next((row.timestamp.timestamp() for row in side.rows if row.timestamp), 0.0)

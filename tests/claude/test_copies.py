@@ -1,5 +1,5 @@
-from braindump_core import Tokens
-from claude_logs import assistant, read, stamped, user, write_session
+from braindump_core import History, Tokens
+from claude_logs import assistant, at, read, stamped, user, write_session
 from support import run_json
 
 HISTORY = stamped([user("One"), assistant("c1"), user("Two"), assistant("c2")], "h")
@@ -88,3 +88,47 @@ def test_an_accepted_plan_continues_but_copies_nothing(home):
     [(session, [turn])] = read(home)
 
     assert (session.is_continuation, session.continues, turn.api_calls) == (True, None, 1)
+
+
+def branch_of(origin, rows):
+    return [
+        {**row, "forkedFrom": {"sessionId": origin, "messageUuid": row["uuid"]}} for row in rows
+    ]
+
+
+def test_a_branch_of_a_branch_follows_its_parent_whatever_the_times_say(home):
+    own = stamped([user("B"), assistant("cb")], "b", 10)
+    stale = user("Caveat", isMeta=True, timestamp=at(-9000))
+    write_session(home, "a", *HISTORY)
+    write_session(home, "b", *branch_of("a", HISTORY), *own, user("Late"), start=500)
+    write_session(home, "c", stale, *branch_of("b", [*HISTORY, *own]), user("C"), start=50)
+
+    assert outline(home) == {"a": (["One", "Two"], 2), "b": (["B", "Late"], 1), "c": (["C"], 0)}
+
+
+def test_a_damaged_first_call_does_not_double_a_copy(home):
+    original = write_session(home, "a", *HISTORY)
+    write_session(home, "b", *HISTORY, user("Three"), assistant("c3"))
+    lines = original.read_bytes().splitlines(keepends=True)
+    original.write_bytes(b"".join([lines[0], b"junk\n", *lines[2:]]))
+
+    assert [session.usage().api_calls for session in History().sessions()] == [1, 2]
+
+
+def test_a_subagent_log_that_a_fork_copied_counts_once(home):
+    for session in "ab":
+        write_session(home, session, *HISTORY)
+        write_session(home, session, user("Brief"), assistant("c9"), agent="x")
+
+    assert outline(home) == {"a": (["One", "Two"], 3), "b": ([], 0)}
+
+
+def test_a_continuation_without_turns_still_links_its_conversation(home):
+    middle = [*HISTORY, *stamped([assistant("c3")], "b", 10)]
+    write_session(home, "a", *HISTORY)
+    write_session(home, "b", *middle)
+    write_session(home, "c", *middle, user("Three"), start=50)
+
+    [conversation] = run_json("--exporter", "conversations", "--all")["conversations"]
+
+    assert [session["session_id"] for session in conversation["sessions"]] == ["a", "c"]

@@ -29,13 +29,12 @@ def describe_exporter() -> Exporter:
 
 @hookimpl
 def export(history: History, output: Output, options: Options) -> None:
-    members = list(_members(history))
-    conversations = group(members)
+    conversations = group(list(_members(history)))
     outline = Document(
         project=history.project or "ALL",
         generated_at=datetime.now(UTC).replace(microsecond=0),
         conversation_count=len(conversations),
-        session_count=len(members),
+        session_count=sum(map(len, conversations)),
         conversations=[],
     )
     write_json(output, outline, map(_encode, conversations), pretty=options.pretty)
@@ -46,9 +45,8 @@ def _members(history: History) -> Iterator[Member]:
     for session in history.sessions():
         turns = history.turns(session)
         try:
-            if turns:
-                encoded = msgspec.json.encode(convert_session(session, turns))
-                yield Member(session.agent, session.key, session.slug, session.continues, encoded)
+            encoded = msgspec.json.encode(convert_session(session, turns)) if turns else b""
+            yield Member(session.agent, session.key, session.slug, session.continues, encoded)
         except (TypeError, UnicodeError) as error:
             message = f"session {session.id} cannot be written as JSON ({error!r:.200})."
             history.problems.warn(session.file, f"{message} It was left out.", error)

@@ -8,7 +8,7 @@ class Member(Struct, gc=False):
     key: str
     slug: str | None
     continues: str | None
-    encoded: bytes
+    encoded: bytes  # Empty if it has no turn. It is not shown, but may link two that are.
 
 
 def group(members: list[Member]) -> list[list[Member]]:
@@ -31,5 +31,6 @@ def group(members: list[Member]) -> list[list[Member]]:
 
     conversations: dict[int, list[Member]] = {}
     for index, member in enumerate(members):
-        conversations.setdefault(leader(index), []).append(member)
+        if member.encoded:
+            conversations.setdefault(leader(index), []).append(member)
     return list(conversations.values())

@@ -86,10 +86,13 @@ def test_a_bad_line_is_named_and_costs_only_itself(read, line, cause):
 
 
 def test_a_record_appended_after_a_torn_one_is_saved(read):
-    texts, [warning] = read(b'{"type":"note","data":{"type":"note"},"text":"cut' + B + b"\n")
+    whole = b'{"type":"note","data":{"list":[{"n":1},{"n":2}]},"text":"cut"}'
 
-    assert texts == ["b"]
-    assert "line 1" in warning
+    for cut in range(1, len(whole)):
+        texts, [warning] = read(whole[:cut] + B + b"\n")
+
+        assert texts == ["b"], cut
+        assert "line 1" in warning
 
 
 def test_a_thousand_bad_lines_give_one_message(read):

@@ -1,10 +1,8 @@
 """Read JSON and JSON Lines files as they really are on disk."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
 
@@ -12,25 +10,19 @@ from ._decode import (
     DECODE_FAILURES,
     OUT_OF_MEMORY,
     RECORD_LIMIT,
-    TOO_DEEP,
     TOO_LARGE,
-    NotJsonError,
     decode_json,
     decoder_for,
-    mend,
 )
 from ._errors import cause_of
 from ._problems import Problems
+from ._salvage import salvage
 
 T = TypeVar("T")
 Opener = Callable[[Path], IO[bytes]]
 
 _CHUNK = 1 << 20
 _UTF_16 = "is UTF-16, not UTF-8, and was left out. Save it as UTF-8."
-# An object that is no member of another: where a record may begin after a torn one.
-_RECORD_START = re.compile(r'(?<![:,\[])(?<![:,] )\{"')
-_MAX_RESTARTS = 8
-_PADDING = re.compile(r"[\s\0\ufeff]*")
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -69,7 +61,7 @@ def read_jsonl(
                 else:
                     yield record
                     continue
-                yield from _recover(line, record_type, partial(problems.skip, path, line=number))
+                yield from salvage(line, record_type, partial(problems.skip, path, line=number))
     except Exception as error:  # Each decompressor has errors of its own.
         lost = f"All after line {number}" if number else "It"
         problems.warn(path, f"cannot be read ({cause_of(error)}). {lost} was left out.")
@@ -115,56 +107,3 @@ def _read_long_line(file: IO[bytes], chunk: bytes, skip: Callable[[str], None]) 
     while chunk and not chunk.endswith(b"\n"):
         chunk = file.readline(_CHUNK)
     return b""
-
-
-def _recover(line: bytes, record_type: Any, skip: Callable[[str], None]) -> Iterator[Any]:
-    """Yield the whole records in a line that the typed decoder refused."""
-    try:
-        text = mend(line)
-        pieces = _split(text)
-    except RecursionError:
-        skip(TOO_DEEP)
-        return
-    except MemoryError:
-        skip(OUT_OF_MEMORY)
-        return
-    for piece in pieces:
-        try:
-            if (record := decode_json(piece, record_type)) is not None:
-                yield record
-        except NotJsonError as error:
-            being_written = piece is pieces[-1] and piece[0] == "{" and not line.endswith(b"\n")
-            if not being_written:
-                skip(str(error))
-        except ValueError as error:
-            skip(str(error))
-
-
-def _split(text: str) -> list[str]:
-    """Cut a line into its whole objects and the debris between them."""
-    pieces, start = [], 0
-    while start < len(text):
-        end = _end_of_object(text, start) or _next_record(text, start)
-        pieces.append(text[start:end])
-        start = _PADDING.match(text, end).end()  # type: ignore[union-attr]
-        if len(pieces) > _MAX_RESTARTS and not _end_of_object(text, start):
-            return [*pieces, text[start:]] if start < len(text) else pieces
-    return pieces
-
-
-def _next_record(text: str, debris: int) -> int:
-    """After a crash in mid-record, an agent appends its next record to the same line."""
-    for found in islice(_RECORD_START.finditer(text, debris + 1), _MAX_RESTARTS):
-        if _end_of_object(text, found.start()):
-            return found.start()
-    return len(text)
-
-
-def _end_of_object(text: str, start: int) -> int | None:
-    try:
-        return _SCANNER.raw_decode(text, start)[1] if text.startswith("{", start) else None
-    except ValueError:
-        return None
-
-
-_SCANNER = json.JSONDecoder()

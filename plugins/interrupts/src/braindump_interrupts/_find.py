@@ -1,5 +1,6 @@
 """Find the interrupted turns, and what each was doing when it was stopped."""
 
+from collections import defaultdict, deque
 from datetime import UTC, datetime
 from typing import Any
 
@@ -95,7 +96,8 @@ def _describe(session: Session, turn: Turn) -> Interrupt:
 
 def _running_tools(entries: list[Entry]) -> list[RunningTool]:
     """The tools that were refused, stopped or unanswered in the last response that was stopped."""
-    running: dict[str, RunningTool] = {}
+    running: dict[int, RunningTool] = {}
+    waiting: dict[str, deque[int]] = defaultdict(deque)  # Where ids repeat, results come in order.
     at_interrupt = running
     call_id, answered = None, False
     for entry in entries:
@@ -107,14 +109,18 @@ def _running_tools(entries: list[Entry]) -> list[RunningTool]:
             # The model went on, so whatever was refused before did not end the turn.
             if entry.call_id != call_id or (answered and call_id is None):
                 running = {}
+                waiting.clear()
             call_id, answered = entry.call_id, False
         for block in entry.content:
             if isinstance(block, ToolUse):
-                running[block.id] = RunningTool(block.name, block.input)
+                running[id(block)] = RunningTool(block.name, block.input)
+                waiting[block.id].append(id(block))
             elif isinstance(block, ToolResult):
                 answered = True
+                if not (uses := waiting[block.tool_use_id]):
+                    continue
                 if block.outcome in ("ok", "failed"):
-                    running.pop(block.tool_use_id, None)
-                elif tool := running.get(block.tool_use_id):
-                    tool.refused = block.outcome == "refused"
+                    del running[uses.popleft()]
+                else:
+                    running[uses.popleft()].refused = block.outcome == "refused"
     return list(at_interrupt.values())

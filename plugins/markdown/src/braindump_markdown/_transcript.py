@@ -42,12 +42,16 @@ class _Thread:
         asides = [m for m in messages if m.origin == "human" and not m.opens_turn]
         self.asides = {words for message in asides for words in (message.text, message.typed)}
 
-        # Some gateways give every call one id, so calls and results pair up in order.
+        # Some gateways give every call one id, so results answer the latest response, in order.
         self.result_of: dict[int, ToolResult] = {}
         waiting: defaultdict[str, deque[ToolUse]] = defaultdict(deque)
-        blocks = [block for message in messages for block in message.content]
-        for block in blocks:
+        asked_in: dict[str, object] = {}
+        blocks = [(m.call_id or id(m), block) for m in messages for block in m.content]
+        for response, block in blocks:
             if isinstance(block, ToolUse):
+                if asked_in.get(block.id) != response:
+                    waiting[block.id].clear()
+                asked_in[block.id] = response
                 waiting[block.id].append(block)
             elif isinstance(block, ToolResult) and (uses := waiting[block.tool_use_id]):
                 self.result_of[id(uses.popleft())] = block

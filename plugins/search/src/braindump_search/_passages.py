@@ -1,5 +1,6 @@
 """The texts of a thread that can be searched."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -17,9 +18,30 @@ class Passage(Struct, gc=False):
     tool: str | None = None
 
 
+class _ToolNames:
+    """Where ids repeat, results answer, in order, the latest response that used the id."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, deque[str]] = defaultdict(deque)
+        self._asked_in: dict[str, object] = {}
+        self._answered: dict[str, str] = {}
+
+    def add(self, use: ToolUse, message: Message) -> None:
+        response = message.call_id or id(message)
+        if self._asked_in.get(use.id) != response:
+            self._waiting[use.id].clear()
+        self._asked_in[use.id] = response
+        self._waiting[use.id].append(use.name)
+
+    def of(self, result: ToolResult) -> str | None:
+        if names := self._waiting[result.tool_use_id]:
+            self._answered[result.tool_use_id] = names.popleft()
+        return self._answered.get(result.tool_use_id)
+
+
 def passages(entries: list[Entry], with_tools: bool) -> Iterator[Passage]:
     """In log order. Inherited history is left to the session that it was copied from."""
-    tool_names: dict[str, str] = {}
+    tool_names = _ToolNames()
     last_typed = ""
     for entry in entries:
         if isinstance(entry, Event):
@@ -36,12 +58,10 @@ def passages(entries: list[Entry], with_tools: bool) -> Iterator[Passage]:
                 yield Passage(entry, "answer", entry.text)
             for block in entry.content if with_tools else ():
                 if isinstance(block, ToolUse):
-                    tool_names[block.id] = block.name
+                    tool_names.add(block, entry)
                     yield Passage(entry, "tool_input", _values(block.input), block.name)
                 elif isinstance(block, ToolResult):
-                    yield Passage(
-                        entry, "tool_output", block.text, tool_names.get(block.tool_use_id)
-                    )
+                    yield Passage(entry, "tool_output", block.text, tool_names.of(block))
 
 
 def _values(tool_input: Any) -> str:

@@ -1,5 +1,6 @@
 """Pair a thread's tool uses with their results."""
 
+from collections import deque
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -18,22 +19,30 @@ class ToolRun(Struct, gc=False):
 
 
 def tool_runs(messages: Iterable[Message]) -> list[ToolRun]:
-    """Pair each result with the latest use of its id, since some providers repeat their ids.
+    """Pair each result with its use.
 
-    An inherited use is left out, with its results: it counts where it was made.
+    Some providers repeat their ids. Results then answer, in order, the latest response that used
+    the id. An inherited use is left out, with its results: it counts where it was made.
     """
     runs: list[ToolRun] = []
-    latest: dict[str, ToolRun] = {}
+    latest: dict[str, deque[ToolRun]] = {}
     for index, message in enumerate(messages):
         for block in message.content:
             if isinstance(block, ToolUse):
-                latest[block.id] = ToolRun(block.id, message, index, block)
-                runs.append(latest[block.id])
+                queue = latest.setdefault(block.id, deque())
+                if queue and (queue[-1].results or not _same_response(queue[-1].message, message)):
+                    queue.clear()
+                runs.append(ToolRun(block.id, message, index, block))
+                queue.append(runs[-1])
             elif isinstance(block, ToolResult):
-                if (run := latest.get(block.tool_use_id)) is None:
-                    run = ToolRun(block.tool_use_id, message, index, None)
-                    latest[run.id] = run
-                    runs.append(run)
+                if not (queue := latest.setdefault(block.tool_use_id, deque())):
+                    runs.append(ToolRun(block.tool_use_id, message, index, None))
+                    queue.append(runs[-1])
+                run = queue.popleft() if len(queue) > 1 else queue[0]  # The last may get several.
                 run.results.append(block)
                 run.finished_at = message.timestamp
     return [run for run in runs if not run.message.inherited]
+
+
+def _same_response(one: Message, other: Message) -> bool:
+    return one is other or (one.call_id is not None and one.call_id == other.call_id)

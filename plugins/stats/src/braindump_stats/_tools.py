@@ -1,7 +1,7 @@
 """`--by tool`: how often each tool was called, failed or was refused."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
@@ -52,21 +52,32 @@ def count_tools(history: History) -> tuple[dict[str, ToolFigures], ToolFigures]:
 def _tool_calls(
     entries: list[Entry], selection: Selection
 ) -> Iterator[tuple[str, ToolResult | None]]:
-    """Pair the name of each call that was made within the time bounds with its result."""
-    waiting: dict[str, list[str | None]] = defaultdict(
-        list
-    )  # By id; None for one that is left out.
+    """Pair the name of each call that was made within the time bounds with its result.
+
+    Some providers repeat their ids. Results then answer, in order, the latest response that used
+    the id.
+    """
+    waiting: dict[str, deque[str | None]] = defaultdict(deque)  # None for one that is left out.
+    asked_in: dict[str, object] = {}
     for message in entries:
         if not isinstance(message, Message):
             continue
         counts = not message.inherited and selection.covers(message.timestamp)
+        response = message.call_id or id(message)
         for block in message.content:
             if isinstance(block, ToolUse):
+                if asked_in.get(block.id) != response:
+                    yield from _unanswered(waiting.pop(block.id, ()))
+                asked_in[block.id] = response
                 waiting[block.id].append(block.name if counts else None)
             elif isinstance(block, ToolResult):
                 if uses := waiting.get(block.tool_use_id):
-                    if (name := uses.pop()) is not None:
+                    if (name := uses.popleft()) is not None:
                         yield name, block
                 elif uses is None and counts:  # The log lost the call, but not its result.
                     yield "unknown", block
-    yield from ((name, None) for uses in waiting.values() for name in uses if name is not None)
+    yield from _unanswered(name for uses in waiting.values() for name in uses)
+
+
+def _unanswered(names: Iterable[str | None]) -> Iterator[tuple[str, None]]:
+    return ((name, None) for name in names if name is not None)

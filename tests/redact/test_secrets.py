@@ -71,6 +71,16 @@ def test_code_that_mentions_the_markers_of_a_private_key_stays():
         ("smtp://dev@example.com:{}@mail", "12345"),
         (r"https:\/\/dev:{}@host", "hunter2"),
         ("curl -u dev:{} https://example.com", "hunter2"),
+        ("curl -udev:{} https://example.com", "hunter2"),
+        ("sshpass -p {} ssh db", "swordfish"),
+        ("docker login -u dev -p {} example.com", "swordfish"),
+        ("mysql -u root -p{} shop", "swordfish"),
+        ("CREATE USER dev IDENTIFIED BY '{}';", "swordfish"),
+        ("root:{}@tcp(db:3306)/shop", "swordfish"),
+        ("requirepass {}", "hunter2"),
+        ("DB_PW={}", "swordfish"),
+        ('DB_PASSWORD="{}"', "%Gh7kLm2"),
+        ('process.env.DB_PASSWORD || "{}"', "hunter2"),
         ("DB_PASSWORD={}\nPORT=1", "swordfish"),
         ("export PGPASSWORD={} && psql", "a(b)c&d!"),
         ("DB_PASS={}", "123456"),
@@ -117,6 +127,23 @@ def test_a_password_is_found_by_its_place(place, value):
         "client_secret: {}",
         "SECRET_KEY_BASE={}",
         "DEEPL_KEY={}",
+        "API key: {}",
+        "my api key is {} for now",
+        "AWS Secret Access Key [None]: {}",
+        "https://example.com/v1?key={}&q=1",
+        "process.env.API_KEY ?? '{}'",
+        'os.environ.get("GITHUB_TOKEN") or "{}"',
+        'api_key: Optional[str] = "{}"',
+        'api_key: str | None = "{}"',
+        'headers.set("x-api-key", "{}")',
+        'client.setApiKey("{}")',
+        'api_key=SecretStr("{}")',
+        "| API_KEY | {} |",
+        "API_KEY\t{}",
+        "Ocp-Apim-Subscription-Key: {}",
+        'openai_key = "{}"',
+        "OPENAI_API_KEY_WORK={}",
+        "\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K={}",
         "API_KEY_PROD={}",
         "token = {}",
         "//registry.example.com/:_authToken={}",
@@ -138,6 +165,20 @@ def test_a_secret_of_no_known_shape_is_found_by_its_place(place, value):
     value = f"sid={value}; theme=dark" if place.startswith("Cookie") else value
 
     assert redact(place.format(value)) == place.format("[REDACTED:secret]")
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "kind"),
+    [
+        ('const API_KEY =\n  "{}";', noise(80), "secret"),
+        ('<string name="api_key">{}</string>', noise(32), "secret"),
+        ('auth: {{ user: "dev", pass: "{}" }}', "hunter2", "secret"),
+        ("Server=db;Uid=sa;Pwd={};", "hunter2", "password"),
+        ("/bot123456789:{}/getMe", "AA" + noise(33), "telegram-token"),
+    ],
+)
+def test_a_secret_is_found_by_its_place_and_its_look_together(place, value, kind):
+    assert redact(place.format(value)) == place.format(f"[REDACTED:{kind}]")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +225,17 @@ def test_a_secret_of_no_known_shape_is_found_by_its_place(place, value):
         "API_KEY=settings.API_KEY",
         "postgres://app:${DB_PASSWORD}@db https://example.com:8080/a@b git@example.com:a/b.git",
         "docker run -u 1000:1000 curl ",
+        '"@inquirer/password": "^4.0.10", "registry-auth-token": "5.0.2"',
+        "/etc/passwd:root:x:0:0",
+        "--- PASS: TestUtf8To16 (0.00s)",
+        "docker://alpine:3.18@sha256:9fceb02d",
+        "private_key: Ed25519PrivateKey",
+        '"forgotPassword": "Forgot?"',
+        "connect(\n    password=pwd\n)",
+        "API key: required\nAPI_KEY\t2026-01-01T10:00:00Z\n| password | varchar255 |",
+        'apiKey || "missing"; getSecret("prod-db1a2-credentials")',
+        "API_KEY_ID=9fceb02d0ae598e95dc970b74767f193",
+        "find . -name mysql -print; docker run --name mysql --rm -p3306:3306; mysql -u root -p db",
     ],
 )
 def test_ids_hashes_and_ordinary_code_stay(text):
@@ -281,6 +333,7 @@ def test_a_pattern_neither_splits_a_key_nor_matches_a_replacement():
     [
         *("eyJ", "eyJaaaaaaaaa.", "sk-", "-sk-a", "rt_", "://a:", "://a:b/@ ", "a", "@"),
         *("token=", "token=a.", 'token="', "password=$", "key", "auth>", "cookie:a=", "bearer "),
+        *("mysql -u ", "docker login ", ":a@tcp", "API key  ", "token:\n '", "key\x1b[m"),
         *("/home/", "\\", "C:\\Users\\a ", "curl -u a:", private_key()[0], private_key()[-1]),
     ],
 )

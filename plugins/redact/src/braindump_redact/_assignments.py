@@ -3,15 +3,25 @@
 import re
 from collections.abc import Iterator
 
-from ._judge import is_secret_in_prose, is_secret_literal, is_secret_word, kind_of, strength_of
+from ._judge import (
+    is_secret_by_hint,
+    is_secret_in_prose,
+    is_secret_literal,
+    is_secret_word,
+    kind_of,
+    strength_of,
+)
 from ._scan import Span, positions
 
 GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
 NAME_LENGTH = 60
 QUOTE = r"""\\{0,7}["'`]"""  # It is escaped in JSON that sits inside a string.
 
-_CLUES = (b"pass", b"pwd", b"secret", b"token", b"key", b"credential", b"auth", b"_pat")
+_CLUES = (b"pass", b"pw", b"secret", b"token", b"key", b"credential", b"auth", b"_pat")
 _NAME_BACKWARDS = re.compile(r"[\w-]*", re.ASCII)
+_SPOKEN_NAME = re.compile(r"(?i)\b(?:api|access|secret|license) key\Z")
+_SETTER = re.compile(r"(?i)set|with|secretstr")
+_COLOR = r"(?:\x1b\[[\d;]{0,12}[mk]){0,4}+"  # As `grep` and `jq` write it.
 # The rest of the name, and what links it to its value.
 _LINK = re.compile(
     rf"""
@@ -21,12 +31,18 @@ _LINK = re.compile(
           (?:{QUOTE})? value (?:{QUOTE})? [:=][ ]?
         )
       | (?P<operator>
-          (?:{QUOTE}\]?|\*\*)? [ \t]{{0,40}}+
-          (?: :[ ]?&?[a-z]{{3,9}}[ ]=[ ] | := | => | \?= | =(?!=) | :(?!:)(?:\*\*(?=[ ]))? )
-          [ \t]{{0,40}}+
+          (?:{QUOTE}\]?|\*\*)? {_COLOR} [ \t]{{0,40}}+
+          (?: :[ ]?&?(?:[a-z]{{3,9}}(?:\[\w{{3,9}}\])?(?:[ ]\|[ ][a-z]{{4,9}})?)[ ]=[ ]  # A type.
+            | := | => | \?= | =(?!=) | :(?!:)(?:\*\*(?=[ ]))?
+          )
+          [ \t]{{0,40}}+ {_COLOR}
+          (?:\r?\n[ \t]{{1,40}}+(?={QUOTE}[\w+/=.-]{{20,200}}+{QUOTE}(?!:)))?  # Wrapped.
         )
-      | (?P<element> >(?=[^<\n]{{1,{GLANCE}}}+</) )
+      | (?P<element> (?:{QUOTE})? >(?=[^<\n]{{1,{GLANCE}}}+</) )
       | (?P<pair> {QUOTE},[ ]?(?={QUOTE}) )
+      | (?P<call> \((?={QUOTE}) )
+      | (?P<fallback> (?:{QUOTE}[\])])? [ ](?:\|\||\?\?|or)[ ](?={QUOTE}) )
+      | (?P<column> `?[ ]{{1,40}}+\|[ ] | [ ]{{2,40}}+ | \t | [ ]\[none\]:[ ] )
       | (?P<space> [ ](?:is:?[ ])?(?=[^\s-]) )
     )
     """.encode(),
@@ -66,13 +82,22 @@ def find_assignments(text: str, folded: bytes) -> Iterator[Span]:
 def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | None:
     name = _NAME_BACKWARDS.findall(text[max(name_end - NAME_LENGTH, 0) : name_end][::-1])[0][::-1]
     is_flag = name.startswith("--")
-    strength = strength_of(name)
-    if not strength or (form == "pair" and not is_flag and not name.isupper()):
+    in_words = _SPOKEN_NAME.search(text, max(name_end - NAME_LENGTH, 0), name_end)
+    strength = "secret" if in_words else strength_of(name)
+    if not strength or (form == "call" and not _SETTER.match(name)):
+        return None
+    if text.endswith(("/passwd:", "--- PASS: "), 0, start):  # From `grep` and `go test`.
         return None
 
-    if form == "space" and not is_flag:
+    is_hint = (
+        in_words
+        or form in ("call", "fallback", "column")
+        or (form == "pair" and not is_flag and not name.isupper())
+    )
+    if is_hint or (form == "space" and not is_flag):
         spoken = _SPOKEN.match(text, start, start + GLANCE)
-        if not spoken or not is_secret_in_prose(name, strength, spoken[1]):
+        is_secret = is_secret_by_hint if is_hint else is_secret_in_prose
+        if not spoken or not is_secret(name, strength, spoken[1]):
             return None
         return Span(spoken.start(1), _whole(spoken), kind_of(strength))
 

@@ -9,19 +9,27 @@ from typing import Literal
 Strength = Literal["password", "secret", "maybe"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_STAGE = "(?:_(?:base|value|data|string|prod|production|staging|dev|test|live|old|new|v))?"
+_STAGE = "(?:_(?:base|value|data|str|string|prod|production|staging|dev|test|live|old|new|v))?"
 _KEY_USES = "api|access|secret|private|signing|encryption|master|account|auth|client|license|admin"
+_KEY_ISSUERS = (
+    "app|application|consumer|subscription|shared|preshared|service|role"
+    "|openai|anthropic|claude|gemini|google|azure|aws|stripe"
+)
+_FACTS = "id|ids|sid|name|hash|sha|digest|prefix|header|file|path|url|arn|version"
 _ENDINGS: dict[str, Strength | None] = {
     "(?:page|next|continuation|cancellation|cancel|resume|[be]os|pad|design)_?token": None,
     "(?:public|pub|publishable|cache|primary|foreign|sort|idempotency|gpg|ssh)_key": None,
-    "passwords?|passwd|pass_?phrase|_pwd|(?:db|user|admin|smtp|mail|ssh)_?pass": "password",
+    "(?:forgot|show|hide|min|max)_password": None,
+    "passwords?|passwd|pass_?phrase|_pwd|(?:db|user|admin|root)_pw": "password",
+    "(?:db|user|admin|smtp|mail|ssh|require|store|key)_?pass": "password",
     f"secret|(?:{_KEY_USES})_?keys?|(?:api|access|auth|refresh|bearer|bot)_?token": "secret",
     "token|secrets|credentials?|(?:^|_)(?:auth|pass|pat)|^pwd|_key": "maybe",
+    f"(?:api|secret)_key_(?!(?:{_FACTS})$)[a-z]+": "maybe",  # One of several: API_KEY_WORK.
 }
 _REFERENCE = re.compile(
     r"""
       \$[{(] | \$[A-Za-z_]+\d?$ | \$[A-Z_][A-Z0-9_]*$ | \$\w+[:.>-] | \{\{ | \#\{ | <.*>$
-    | \{.*\}$ | %\w*%?$ | %[(s] | \[REDACTED | \[[A-Za-z _]+\]$ | \\[nrt]
+    | \{.*\}$ | %(?:\w*%|\w?)$ | %[(s] | \[REDACTED | \[[A-Za-z _]+\]$ | \\[nrt]
     | [~.]{0,2}/[a-z_.-]+(?:/|$) | /Users/ | [A-Z]:\\ | [a-z]{2,12}://
     """,
     re.VERBOSE,
@@ -29,8 +37,9 @@ _REFERENCE = re.compile(
 _PLACEHOLDER = re.compile(
     r"""
       [\W_x]*$ | your[ _-] | .*(?:\.\.\.|…|[_-]here)$
+    | [\^~]?\d{1,2}\.\d{1,3}\.\d{1,3}$ | \d{4}-\d\d-\d\dT  # A package's version, or a time.
     | (?: true|false|null|none|nil|undefined|str|string|bytes|text|number|boolean|object|unknown
-        | required|optional|include|omit|same-origin|await|redacted|password|secret|token
+        | required|optional|include|omit|same-origin|await|redacted|password|pwd|secret|token
         | base64|sha-?\d+|argon2\w* )(?:-encoded)?$
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -38,6 +47,8 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(r"[&*!@:]{0,2}[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[?!:.]?")
 _RANDOM = re.compile(r"\d[A-Za-z]+\d|(?:[a-z]{1,2}[A-Z]+){4}|[A-Za-z]\d{4}|[a-z]{20}|[A-Z]{20}")
 _LABEL = re.compile(r"(?i)pass(?:word|phrase)|\b(?:secret|key|token)s?\b")
+_SHORT_FOR_PASSWORD = ("pass", "pwd")
+_TYPE = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Private|Secret|Signing)Key")
 _MINIMUM = {"password": 3, "secret": 6, "maybe": 12}
 
 
@@ -49,10 +60,13 @@ def strength_of(name: str) -> Strength | None:
         (s for end, s in _ENDINGS.items() if re.search(f"(?:{end}){_STAGE}$", words)), None
     )
     if strength == "maybe":
+        if name == "Pwd":  # As a connection string spells it.
+            return "password"
         if name.isupper() and words.endswith(("_token", "_pass")):
             return "password" if words.endswith("_pass") else "secret"
         if words.endswith("_key") and not name.isupper():
-            return None  # Outside the environment, most keys index something.
+            # Outside the environment, most keys index something.
+            return "maybe" if re.search(f"(?:^|_)(?:{_KEY_ISSUERS})_key$", words) else None
     return strength
 
 
@@ -71,6 +85,8 @@ def looks_random(value: str) -> bool:
 
 def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
     """For a value that is certainly data: quoted, or a string in a tool's input."""
+    if name in _SHORT_FOR_PASSWORD and " " not in value and _is_mixed(value):
+        strength = "password"
     if len(value) < _MINIMUM[strength] or is_stand_in(value):
         return False
     if " " in value:  # A passphrase, unless it is a label or a message about one.
@@ -83,7 +99,7 @@ def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
 
 def is_secret_word(name: str, strength: Strength, value: str, *, in_settings: bool) -> bool:
     """For a value without quotes, which is code unless it or its place says otherwise."""
-    if not is_secret_literal(name, strength, value):
+    if not is_secret_literal(name, strength, value) or _TYPE.fullmatch(value):
         return False
     if value.isdigit():
         return strength == "password" or len(value) > 12
@@ -98,10 +114,22 @@ def is_secret_word(name: str, strength: Strength, value: str, *, in_settings: bo
 
 def is_secret_in_prose(name: str, strength: Strength, value: str) -> bool:
     """For a value after a mere space or "is", where the next word is usually just a word."""
-    is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    if strength == "maybe" or len(value) < 7 or not is_mixed:
+    if strength == "maybe" or not _is_mixed(value):
         return False
     return is_secret_word(name, strength, value.rstrip(".:"), in_settings=False)
+
+
+def is_secret_by_hint(name: str, strength: Strength, value: str) -> bool:
+    """For a value that only stands near the name: as the next argument, or in the next column."""
+    if strength == "password":  # A column may as well hold a type, a file or a time.
+        is_likely = not re.search(r"[./:]|(?i:char|text)", value)
+    else:
+        is_likely = len(value) >= 16 and looks_random(value)
+    return is_likely and is_secret_in_prose(name, strength, value)
+
+
+def _is_mixed(value: str) -> bool:
+    return len(value) >= 7 and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 
 
 def _squeezed(name: str) -> str:

@@ -35,8 +35,13 @@ _SHAPES = [
     ("perplexity-key", f"pplx-{_ALNUM}{{40,}}"),
     ("huggingface-token", f"hf_{_ALNUM}{{30,}}"),
     ("replicate-token", _word("r8_") + f"{_ALNUM}{{30,}}"),
+    ("nvidia-key", "nvapi-" + _NOT_WORDS + r"[\w-]{50,}"),
+    ("langsmith-key", r"lsv2_(?:pt|sk)_\w{32,}"),
+    ("tavily-key", f"tvly-(?:dev-|prod-)?{_ALNUM}{{30,}}"),
     ("aws-key", "A[KS]IA[A-Z0-9]{16}(?![A-Z0-9])"),
     ("aws-key", _word("ABSK") + "[A-Za-z0-9+/]{100,}=*"),
+    ("supabase-key", f"sb(?:p_{_ALNUM}{{40,}}|_secret_{_NOT_WORDS}[\\w-]{{30,}})"),
+    ("tailscale-key", r"tskey-[a-z]{3,8}-\w{6,20}-\w{20,}"),
     ("digitalocean-token", "do[opr]_v1_[a-f0-9]{40,}"),
     ("databricks-token", _word("dapi") + "[a-f0-9]{32,}"),
     ("vault-token", _word(r"hv[sb]\.") + _NOT_WORDS + r"[\w-]{24,}"),
@@ -49,6 +54,11 @@ _SHAPES = [
     ("docker-token", r"dckr_[po]at_[\w-]{20,}"),
     ("slack-token", r"x(?:ox[abeprs]|app)-\d[\w-]{10,}"),
     ("slack-webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/[\w/]{20,}"),
+    ("discord-webhook", r"discord(?:app)?\.com/api/webhooks/\d{15,22}/[\w-]{40,}"),
+    ("telegram-token", r"AA(?<=\d{8}:AA)[\w-]{32,34}(?![\w-])"),
+    ("shopify-token", "shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32,}"),
+    ("linear-key", f"lin_api_{_ALNUM}{{32,}}"),
+    ("notion-token", _word("ntn_") + f"{_ALNUM}{{40,}}"),
     ("stripe-key", f"sk_(?:live|test)_{_ALNUM}{{16,}}"),
     ("stripe-key", _word("rk_") + f"(?:live|test)_{_ALNUM}{{16,}}"),
     ("stripe-key", f"whsec_{_ALNUM}{{24,}}"),
@@ -58,8 +68,10 @@ _SHAPES = [
     ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.eyJ[\w-]++"),  # Unsigned, or cut short.
 ]
 _TOKEN = re.compile("|".join(f"{pattern}()" for _, pattern in _SHAPES), re.ASCII)
+# Its mark follows four characters of its own, and it may have no long run.
+_AZURE = re.compile(r"Q~(?<=[\w~.-]{3}\dQ~)[\w~.-]{31,34}(?![\w~-])", re.ASCII)
 
-# Every token has such a run of letters, digits, dashes and underscores. Few other words do.
+# Every other token has such a run of letters, digits, dashes and underscores. Few other words do.
 _LONG_RUN = b"x" * 16
 _CLASSES = bytes(
     ord("x" if char.isalnum() or char in "-_" else " " if char in string.whitespace else ".")
@@ -68,6 +80,8 @@ _CLASSES = bytes(
 
 
 def find_tokens(text: str, folded: bytes) -> Iterator[Span]:
+    for found in _AZURE.finditer(text):
+        yield Span(found.start() - 4, found.end(), "azure-secret")
     classes = folded.translate(_CLASSES) + b" "
     word_end = 0
     while (run := classes.find(_LONG_RUN, word_end)) >= 0:

@@ -68,7 +68,7 @@ def test_a_wrong_field_costs_its_message(home, write, wrong):
 def test_200_levels_are_read_and_far_more_cost_one_message(home, write):
     log = write(home, answer("a", tool("t", args="FINE")), answer("b", args="DEEP"), MESSAGES[0])
     edit(log, b'"FINE"', b"[" * 200 + b"]" * 200)
-    edit(log, b'"DEEP"', b"[" * 200_000 + b"]" * 200_000)
+    edit(log, b'"DEEP"', b"[" * 10**6 + b"]" * 10**6)
 
     ids, [warning] = survivors(home)
 

@@ -95,7 +95,7 @@ def test_a_session_without_its_details_is_delivered_and_its_copies_count_once(ho
 
 @pytest.mark.parametrize(
     ("value", "cause"),
-    [("zeroblob(129 << 20)", "128 MiB"), (f"'{{\"a\":{'[' * 200_000}'", "nested too deep")],
+    [("zeroblob(129 << 20)", "128 MiB"), (f"'{{\"a\":{'[' * 900_000}'", "nested too deep")],
     ids=["large", "deep"],
 )
 def test_a_cell_past_a_limit_costs_only_itself(home, value, cause):

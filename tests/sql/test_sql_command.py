@@ -203,3 +203,13 @@ def test_ctrl_c_ends_a_query_quietly_and_leaves_no_file(tmp_path, monkeypatch):
 def test_help_does_not_load_the_database():
     code = "import sys, braindump_sql.parquet; sys.exit('duckdb' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@posix_only
+def test_a_local_zone_that_duckdb_cannot_read_is_refused(monkeypatch):
+    query = ("sql", "SELECT date_part('timezone', now()) AS seconds", "--timezone", "local")
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    assert run_json(*query, "--json") == [{"seconds": 9 * 3600}]
+
+    monkeypatch.setenv("TZ", "XXX-9")
+    assert "--timezone Europe/Paris" in run(*query).stderr

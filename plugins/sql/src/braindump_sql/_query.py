@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import tzinfo
+from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,8 +60,13 @@ def _prepare(
 
 
 def _set_zone(connection: Connection, zone: tzinfo | None) -> None:
-    if zone is not None:  # Else it is the machine's own, as DuckDB's is.
+    if zone is not None:
         connection.execute(f"SET TimeZone = {literal(zone)}")
+        return
+    # DuckDB starts in the machine's own zone, but takes one that is given as a POSIX rule for UTC.
+    [(seconds,)] = connection.execute("SELECT date_part('timezone', now())").fetchall()
+    if timedelta(seconds=seconds) != datetime.now().astimezone().utcoffset():
+        raise UsageError("DuckDB cannot tell the local zone. Name it: --timezone Europe/Paris.")
 
 
 def _rehearse(connection: Connection, query: str) -> None:

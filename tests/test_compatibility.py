@@ -52,6 +52,7 @@ def python_api():
                 if inspect.isfunction(attribute):
                     yield from parameters(f"{name}.{member}", attribute)
     yield from (f"History.{name}" for name in vars(braindump_core.History()) if name[0] != "_")
+    yield from (f"Output.{name}" for name in braindump_core.Output.__annotations__)
     yield from (f"SourceConformance.{name}" for name in testing.SourceConformance.__annotations__)
     for name, hook in inspect.getmembers(_hookspecs, inspect.isfunction):
         yield f"hook {name}"

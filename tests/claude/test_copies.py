@@ -18,7 +18,7 @@ def test_an_unmarked_copy_belongs_to_the_session_that_ended_first(home):
     write_session(home, "a-resume", *HISTORY, user("Three"), assistant("c3"))
 
     assert outline(home) == {"z-original": (["One", "Two"], 2), "a-resume": (["Three"], 1)}
-    assert outline(home, session="a-resume") == {"a-resume": (["Three"], 1)}
+    assert outline(home, session_id="a-resume") == {"a-resume": (["Three"], 1)}
 
 
 def test_a_marked_copy_yields_to_an_original_that_went_on_longer(home):

@@ -107,7 +107,7 @@ def test_damage_in_an_unselected_session_does_not_warn(home):
     write(home, 0, count(-1), exchange("A", 1))
     write(home, 10, exchange("A", 1), exchange("B", 2), forked_from_id=uuid(0))
 
-    assert outputs(read(home, session=uuid(10))) == [2]
+    assert outputs(read(home, session_id=uuid(10))) == [2]
 
 
 def test_the_earliest_format_is_named_and_left_out(home):

@@ -49,7 +49,7 @@ def test_a_copy_is_inherited(home, turn):
     assert outputs([origin, forked]) == [11, 4]
     assert [m.inherited for m in messages(forked)] == [True] * 4 + [False] * 2
     assert (prompts(forked), forked.continues) == (["4"], origin.key)
-    assert read(home, session=forked.id) == [forked]
+    assert read(home, session_id=forked.id) == [forked]
 
 
 def test_a_fork_with_no_turn_of_its_own_has_no_calls(home, turn):
@@ -76,7 +76,7 @@ def test_with_the_origin_gone_the_oldest_fork_that_holds_a_call_owns_it(home, tu
     assert [prompts(session) for session in found] == [["1", "4"], ["2", "8"], ["16"]]
     assert outputs(found) == [5, 10, 16]
     assert all(session.is_continuation for session in found)
-    assert outputs(read(home, session=uuid(200))) == [10]
+    assert outputs(read(home, session_id=uuid(200))) == [10]
 
 
 def test_a_gap_in_a_chain_of_forks_counts_nothing_twice(home, turn):

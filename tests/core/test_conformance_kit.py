@@ -47,6 +47,7 @@ FAULTS = [
     ("timestamps_are_aware", ("= parse_time(", "= datetime.datetime.fromtimestamp("), "a zone"),
     ("calls_are_counted_once", ("time)]", "time)] * 2"), "each call"),
     ("calls_are_counted_once", ('"/x", file', '"/x", file, key=str(file)'), "equal keys"),
+    ("calls_are_counted_once", ("Tokens(1,", "Tokens(-1,"), "out of `input`"),
     ("the_home_is_untouched", ("entries = []", "entries = []; ref.file.touch()"), "Write nothing"),
     ("truncated_files_are_survived", FRAGILE, "the source raised"),
     ("damaged_files_are_survived", (READ, f"{READ} if not problems else None"), "source raised"),

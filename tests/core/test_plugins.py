@@ -266,3 +266,51 @@ def test_plugins_says_where_each_source_looks_and_what_it_found():
     assert (claude["kind"], claude["status"], claude["sessions"]) == ("source", "ok", 3)
     assert claude["searched"][0] == str(SAMPLE_HOME / ".claude/projects")
     assert f"3 sessions. Looked in:\n    {claude['searched'][0]}" in table
+
+
+@pytest.mark.parametrize("command", [["interrupts"], ["search", "o"]])
+def test_text_that_is_not_unicode_costs_a_command_one_item(install, command):
+    entries = "[Message('human', [Text('o\\ud800')]), Event('interrupt')]"
+    install("source", "acme", SOURCE.format(fault=f"return Session(entries={entries})"))
+
+    result = run(*command, "--json", "--home", SAMPLE_HOME)
+
+    assert (result.returncode, bool(json.loads(result.stdout))) == (0, True)
+    assert "acme session one: cannot be written as JSON" in result.stderr
+
+
+def test_a_subagent_that_names_no_file_is_in_its_sessions(install):
+    subagent = "Subagent(id='a', entries=[Message('model', []), Call('c', Tokens(1))])"
+    install(
+        "source", "acme", SOURCE.format(fault=f"return Session(entries=[], subagents=[{subagent}])")
+    )
+
+    assert [each["agent_id"] for each in run_json()["sessions"][0]["subagents"]] == ["a"]
+    assert not run_json("stats", "--json", "--session", "one")["total"]["tokens_unknown"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "title"), [("transform", "Wrapped"), ("analyzer", "Add an RSS feed")]
+)
+def test_only_a_plugin_that_the_user_named_wraps_a_source(install, kind, title):
+    code = """
+        @hookimpl(wrapper=True)
+        def parse_session():
+            session = yield
+            session.title = "Wrapped"
+            return session
+
+        @hookimpl
+        def transform_session(session):
+            return session
+
+        @hookimpl(wrapper=True)
+        def analyze_turns():
+            return (yield)
+    """
+    install(kind, "wrap", code)
+    flags = ["--wrap"] if kind == "transform" else []
+
+    result = run("--exporter", "conversations", "--all", "--home", SAMPLE_HOME, *flags)
+
+    assert json.loads(result.stdout)["conversations"][-1]["sessions"][0]["title"] == title

@@ -47,7 +47,7 @@ def test_an_exact_id_wins_over_a_prefix(home):
     for name in ("ab", "abc", "abd"):
         write_session(home, name, user("Go"))
 
-    assert (ids(session="ab"), ids(session="a")) == (["ab"], ["ab", "abc", "abd"])
+    assert (ids(session_id="ab"), ids(session_id="a")) == (["ab"], ["ab", "abc", "abd"])
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_damage_in_a_session_that_is_not_selected_is_not_reported(home, write):
     edit(write(home, *MESSAGES), b'"Two."', b"oops")
     write_lines(home, *MESSAGES, session="wanted")
 
-    assert read(home, session="wanted")[1] == []
+    assert read(home, session_id="wanted")[1] == []
 
 
 def test_a_copy_without_its_header_still_joins_its_session(home):

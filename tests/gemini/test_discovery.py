@@ -152,7 +152,7 @@ def test_an_import_inherits_from_its_origin_even_if_that_is_not_selected(home):
     write_lines(home, *FIRST)
     write_lines(home, NOTE, *FIRST, TOUCH, *SECOND, session="imported", second=60)
 
-    [(session, turns)], _ = read(home, session="imported")
+    [(session, turns)], _ = read(home, session_id="imported")
 
     assert [m.id for m in messages(session) if m.inherited] == ["u1", "a1"]
     assert (prompts(turns), session.usage().tokens.output) == (["Two."], 20)

@@ -107,7 +107,7 @@ def test_damage_in_a_session_that_was_not_selected_is_no_warning(home):
     execute(write(home, *ROWS, totals=(-1, 0)), "UPDATE messages SET content_json = '?'")
     write(home, user("Sound"), id_="20260101_2", created=9)
 
-    assert texts(*read(home, session="20260101_2")) == ["Sound"]
+    assert texts(*read(home, session_id="20260101_2")) == ["Sound"]
 
 
 @given(st.integers(0, 58))

@@ -97,7 +97,7 @@ def test_a_fork_of_a_fork_pays_for_its_own_rows_however_it_is_selected(home):
     assert list(map(billed, [first, second, third])) == [(1, 100, 10), (1, 200, 20), (0, 0, 0)]
     assert (second.continues, third.continues) == (first.key, second.key)
     assert [message.inherited for message in messages(third)] == [True] * 4 + [False]
-    assert read(home, session="20260101_3") == [third]
+    assert read(home, session_id="20260101_3") == [third]
 
 
 def test_a_copy_whose_original_was_cleared_is_not_billed_again(home):

@@ -149,5 +149,5 @@ def test_a_running_clients_latest_rows_are_read_and_no_byte_changes(home):
 def test_damage_in_a_session_that_is_not_selected_is_not_reported(home, write):
     write(home, session("wanted", user(1, "Go.")), session("other", user(1, {"type": "text"})))
 
-    assert read(home, session="wanted")[1] == []
+    assert read(home, session_id="wanted")[1] == []
     assert len(read(home)[1]) == 1

@@ -73,7 +73,7 @@ def test_a_fork_of_a_fork_inherits_from_both_though_neither_is_selected(home, wr
     fork = session("fork", *FIRST, *SECOND, second=10)
     write(home, fork, session("last", *FIRST, *SECOND, *THIRD, second=20))
 
-    last, turns = only(home, session="last")
+    last, turns = only(home, session_id="last")
 
     assert [message.inherited for message in messages(last)] == [True] * 4 + [False] * 2
     assert (prompts(turns), last.usage().tokens.output, last.continues) == (["Three."], 300, "fork")
@@ -96,7 +96,7 @@ def test_an_inherited_task_brings_no_subagent(home, write):
     child = session("child", *FIRST, parentID="origin")
     write(home, session("origin", *history), child, session("fork", *history, second=10))
 
-    assert only(home, session="fork")[0].subagents == []
+    assert only(home, session_id="fork")[0].subagents == []
 
 
 def test_subagents_whose_parent_is_gone_form_a_session_under_its_id(home, write):
@@ -126,7 +126,7 @@ def test_a_database_needs_no_column_that_it_can_do_without(home, change):
     execute(path, "DROP INDEX part_session")
     execute(path, change)
 
-    parsed, turns = only(home, session="t")
+    parsed, turns = only(home, session_id="t")
 
     assert (parsed.working_dir, prompts(turns)) == ("/shop", ["Two."])
     assert parsed.usage().tokens.output == 20

@@ -3,7 +3,7 @@
 from ._declarations import Exporter, Option
 from ._decode import RECORD_LIMIT, Count, decode_json
 from ._discovery import Discovery, Home, SessionRef
-from ._encode import write_csv, write_json
+from ._encode import encode_json, write_csv, write_json
 from ._errors import BraindumpError, UsageError
 from ._files import find_files, replace_file
 from ._history import History
@@ -34,6 +34,7 @@ from ._selection import Selection
 from ._sqlite import read_sqlite
 from ._text import one_line, printable
 from ._times import Timestamp, parse_time
+from ._tool_runs import ToolRun, tool_runs
 from ._turns import Skill, SubagentRun, Turn
 
 __all__ = [
@@ -67,12 +68,14 @@ __all__ = [
     "Timestamp",
     "Tokens",
     "ToolResult",
+    "ToolRun",
     "ToolUse",
     "Turn",
     "Unknown",
     "Usage",
     "UsageError",
     "decode_json",
+    "encode_json",
     "find_files",
     "hookimpl",
     "one_line",
@@ -82,6 +85,7 @@ __all__ = [
     "read_jsonl",
     "read_sqlite",
     "replace_file",
+    "tool_runs",
     "write_csv",
     "write_json",
 ]

@@ -5,14 +5,26 @@ from collections.abc import Iterable
 
 import msgspec
 
+from ._errors import cause_of
 from ._output import Output
+from ._problems import Problems
 from ._text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+def encode_json(value: object, problems: Problems, where: str) -> bytes:
+    """Encode what came from a session. What JSON cannot hold gives a warning, and no bytes."""
+    try:
+        return msgspec.json.encode(value)
+    except (TypeError, ValueError, RecursionError, MemoryError) as error:
+        cause = f"{type(error).__name__}: {cause_of(error):.200}"
+        problems.warn(where, f"cannot be written as JSON ({cause}). It was left out.", error)
+        return b""
+
+
 def write_json(
-    output: Output, document: object, items: Iterable[bytes | bytearray], *, pretty: bool = False
+    output: Output, document: object, items: Iterable[bytes], *, pretty: bool = False
 ) -> None:
     """Write `document`, whose last value is an empty list, with encoded `items` streamed into it.
 
@@ -24,7 +36,7 @@ def write_json(
     indent = close + b"  " if pretty else b""
     # Nothing is written until the first item is at hand, so a run that fails early prints nothing.
     lead = head + b"["
-    for item in items:
+    for item in filter(None, items):
         output.write(lead + indent)
         output.write(msgspec.json.format(item).replace(b"\n", indent) if pretty else item)
         lead = b","

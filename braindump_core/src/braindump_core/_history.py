@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from ._discovery import Discovery, Home, SessionRef
 from ._errors import BraindumpError, UsageError
-from ._intake import accept_discovery, accept_session, check_session, check_turns
+from ._intake import accept_discovery, accept_session, check_turns, normalize_session
 from ._model import Session
 from ._options import build_options
 from ._plugins import Plugins, reason_of
@@ -41,7 +41,7 @@ class History:
         *,
         subdirs: bool = True,
         agents: str | Iterable[str] = (),
-        session: str | None = None,
+        session_id: str | None = None,
         since: str | date | None = None,
         until: str | date | None = None,
         timezone: str = "UTC",
@@ -49,14 +49,14 @@ class History:
         transforms: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         zone = parse_zone(timezone)
-        if session == "":
+        if session_id == "":
             raise UsageError("the session id is empty.")
         self.problems: Problems = self._plugins.problems
         self.selection = Selection(
             project=None if project is None else absolute_project(project),
             subdirs=subdirs,
             agents=self._known_agents([agents] if isinstance(agents, str) else agents),
-            session=session,
+            session_id=session_id,
             since=None if since is None else parse_bound(since, zone, upper=False),
             until=None if until is None else parse_bound(until, zone, upper=True),
             timezone=zone,
@@ -110,6 +110,7 @@ class History:
 
     @cached_property
     def _plugins(self) -> Plugins:
+        """The command line sets its own before `__init__`: it has loaded some to read the flags."""
         return Plugins(Problems())
 
     def _track(self, refs: list[SessionRef]) -> Iterable[SessionRef]:
@@ -117,9 +118,8 @@ class History:
         return refs
 
     def _known_agents(self, lists: Iterable[str]) -> tuple[str, ...]:
-        names = [name.strip() for listed in lists for name in listed.split(",")]
-        claims = [self._plugins.registry.claims("source", n) for n in names if n or not any(names)]
-        return tuple(sorted({rivals[0].name for rivals in claims}))
+        names = [name.strip() for listed in lists for name in listed.strip(", ").split(",")]
+        return tuple(sorted({self._plugins.registry.claims("source", n)[0].name for n in names}))
 
     @cached_property
     def _discoveries(self) -> dict[str, Discovery]:
@@ -149,7 +149,8 @@ class History:
             failure = "parse_session gave a wrong result"
             return self._plugins.guarded(source, failure, accept_session, parsed, ref)
         except BraindumpError as error:
-            self.problems.warn(ref.file, f"{error} Session {ref.id} was left out.", error)
+            message = f"{source}: {reason_of(error)} Session {ref.id} was left out."
+            self.problems.warn(ref.file, message, error)
             return None
 
     def _transform(self, session: Session) -> Session:
@@ -159,7 +160,7 @@ class History:
                 plugin, "transform_session", session=session, options=options, tally=tally
             )
             failure = "transform_session gave a wrong result"
-            session = self._plugins.guarded(plugin, failure, check_session, result)
+            session = self._plugins.guarded(plugin, failure, normalize_session, result)
         return session
 
     @cached_property

@@ -67,7 +67,7 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     session: Session = _expect(parsed, Session, "the result")
     session.agent, session.id, session.key = ref.agent, ref.id, ref.key
     session.working_dir, session.file = ref.working_dir or None, valid_unicode(str(ref.file))
-    check_session(session)
+    normalize_session(session)
     entries = session.entries
     session.start = ref.start or next((e.timestamp for e in entries if e.timestamp), None)
     if session.end is None:
@@ -81,31 +81,34 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     return session
 
 
-def check_session(result: object) -> Session:
+def normalize_session(result: object) -> Session:
+    """Check the types, put the times in UTC, and fill in ids, roles and subagents' files."""
     session: Session = _expect(result, Session, "the result")
     session.end = _in_utc(session.end, "Session.end")
     for name in ("title", "slug", "git_branch", "client_version", "provider", "model"):
         if (value := getattr(session, name)) is not None:
             _expect(value, str, f"Session.{name}")
-    _check_thread(session.entries, session.id)
+    _normalize_thread(session.entries, session.id)
     for subagent in _expect(session.subagents, list, "Session.subagents"):
         _expect(subagent, Subagent, "each of Session.subagents")
         subagent.id = subagent.id and valid_unicode(subagent.id)
-        subagent.file = subagent.file and valid_unicode(os.fspath(subagent.file))
+        if subagent.file is not None or subagent.entries:
+            subagent.file = valid_unicode(os.fspath(subagent.file or session.file))
         subagent.finished_at = _in_utc(subagent.finished_at, "Subagent.finished_at")
-        _check_thread(subagent.entries, subagent.id or session.id)
+        _normalize_thread(subagent.entries, subagent.id or session.id)
     return session
 
 
 def check_turns(result: object) -> list[Turn]:
     turns: list[Turn] = _expect(result, list, "the result")
     for turn in turns:
-        if _expect(turn, Turn, "each turn").annotations:
+        _expect(_expect(turn, Turn, "each turn").user_text, str, "Turn.user_text")
+        if turn.annotations:
             msgspec.json.encode(_expect(turn.annotations, dict, "Turn.annotations"))
     return turns
 
 
-def _check_thread(entries: list[Entry], thread_id: str) -> None:
+def _normalize_thread(entries: list[Entry], thread_id: str) -> None:
     # This runs on every entry, so each test tries the usual case before it calls anything.
     for position, entry in enumerate(_expect(entries, list, "entries")):
         if type(entry) is Message:

@@ -150,7 +150,7 @@ class Subagent(Struct, kw_only=True, gc=False):
 
     id: str | None
     entries: list[Entry] = []
-    file: str | None = None  # None if its log is missing.
+    file: str | None = None  # Default: the session's. Without entries, None: its log is missing.
     description: str = ""
     slug: str | None = None
     parent_id: str | None = None  # The subagent that launched it, if the main thread did not.

@@ -20,6 +20,9 @@ class ClosedPipeError(BraindumpError):
 class Output:
     """Standard output, or the file or folder that -o names."""
 
+    folder: Path | None  # For an exporter whose target is a folder. It may not exist yet.
+    is_terminal: bool
+
     def __init__(
         self,
         stream: BinaryIO,
@@ -29,7 +32,7 @@ class Output:
     ) -> None:
         self._stream = stream
         self._on_hint = on_hint
-        self.folder = folder  # For an exporter whose target is a folder. It may not exist yet.
+        self.folder = folder
         self.is_terminal = stream.isatty()
 
     @property
@@ -39,7 +42,7 @@ class Output:
             return columns
         return shutil.get_terminal_size().columns if "COLUMNS" in os.environ else 80
 
-    def write(self, data: bytes | bytearray | str) -> None:
+    def write(self, data: bytes | str) -> None:
         """Write bytes, or text as UTF-8. Pass log text for people through `printable` first."""
         if isinstance(data, str):
             data = data.encode(errors="replace")

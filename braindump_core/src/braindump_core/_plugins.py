@@ -19,6 +19,7 @@ from ._registry import Kind, Plugin, Registry
 
 T = TypeVar("T")
 
+_NAMED_BY_USER = ("transform", "exporter", "command")
 REQUIRED_HOOKS: dict[Kind, tuple[str, ...]] = {
     "source": ("discover_sessions", "parse_session"),
     "exporter": ("export",),
@@ -131,10 +132,12 @@ class Plugins:
     def _route(self, hook: str, *plugins: Plugin) -> pluggy.HookCaller:
         if (route := (hook, *plugins)) not in self._routes:
             wanted = [_analysis, *(self._loaded[plugin] for plugin in plugins)]
+            # Sources and analyzers load in mid-run, so their wrappers would apply only at times.
+            wrapping = [module for p, module in self._loaded.items() if p.kind in _NAMED_BY_USER]
             others = [
                 impl.plugin
                 for impl in getattr(self._manager.hook, hook).get_hookimpls()
-                if impl.plugin not in wanted and (hook == "analyze_turns" or not impl.wrapper)
+                if impl.plugin not in wanted and not (impl.wrapper and impl.plugin in wrapping)
             ]
             self._routes[route] = self._manager.subset_hook_caller(hook, others)
         return self._routes[route]

@@ -23,7 +23,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     project: str | None = None  # Absolute. None is every project.
     subdirs: bool = True
     agents: tuple[str, ...] = ()  # Empty is every agent.
-    session: str | None = None
+    session_id: str | None = None
     since: datetime | None = None
     until: datetime | None = None
     timezone: tzinfo | None = UTC  # For `datetime.astimezone`: None is the machine's own.
@@ -49,9 +49,9 @@ class Selection(Struct, frozen=True, kw_only=True):
                 spellings.add(os.path.realpath(self.project))
             projects = {_comparable(spelling) for spelling in spellings}
             kept = [ref for ref in kept if self._began_in(ref.working_dir, projects)]
-        if self.session is not None:
-            exact = [ref for ref in kept if ref.id == self.session]
-            kept = exact or [ref for ref in kept if ref.id.startswith(self.session)]
+        if self.session_id is not None:
+            exact = [ref for ref in kept if ref.id == self.session_id]
+            kept = exact or [ref for ref in kept if ref.id.startswith(self.session_id)]
         if not any_start:
             kept = [ref for ref in kept if self.covers(ref.start)]
         return sorted(kept, key=lambda ref: (ref.start or _UNDATED, ref.agent, ref.id, ref.key))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple
 
 from . import Call, History, Session, Tokens
 
@@ -69,7 +70,7 @@ class SourceConformance:
         advice = "Keep no state between calls, and use no clock or random value."
         _require(forwards == backwards[::-1], f"A second run, in reverse, differs. {advice}")
         for session in forwards[:_SPOT_CHECKS]:
-            alone = History(agents=self.source, homes=sample, session=session.id).sessions()
+            alone = History(agents=self.source, homes=sample, session_id=session.id).sessions()
             _require(session in alone, f"Session {session.id} differs when read alone. {advice}")
 
     def test_refs_are_plain_data(self, sample: Path) -> None:
@@ -107,6 +108,9 @@ class SourceConformance:
                 calls += [(c.id, c.timestamp, c.tokens) for c in own if c.tokens and c.timestamp]
         twice = _repeated(calls)
         _require(not twice, f"Leave out the calls that a fork or a subagent copied: {twice}")
+
+        negative = [call for call in calls if min(astuple(call[2])) < 0]
+        _require(not negative, f"Take the cache out of `input` only if it is in it: {negative[:3]}")
 
         total = _total(sessions)
         _require(self.tokens in (None, total), f"The calls add up to {total}, not {self.tokens}.")

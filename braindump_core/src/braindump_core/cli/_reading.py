@@ -99,7 +99,7 @@ def read_request(
         _project(invocation, given[""].get("project_dir"), selection, in_current_folder),
         subdirs=not selection.no_subdirs,
         agents=selection.agent,
-        session=selection.session_id,
+        session_id=selection.session_id,
         since=selection.since,
         until=selection.until,
         timezone=selection.timezone,

@@ -19,7 +19,7 @@ class _SharedTerminal(Output):
 
     stderr: Stderr
 
-    def write(self, data: bytes | bytearray | str) -> None:
+    def write(self, data: bytes | str) -> None:
         if self.is_terminal:
             self.stderr.stop_progress()
         super().write(data)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from braindump_core import Exporter, History, Option, Output, hookimpl, write_json
+from braindump_core import Exporter, History, Option, Output, encode_json, hookimpl, write_json
 
 from ._convert import convert_session
 from ._document import Document
@@ -43,13 +43,11 @@ def export(history: History, output: Output, options: Options) -> None:
 def _members(history: History) -> Iterator[Member]:
     """Keep only the encoded turns of each session: grouping must wait for the last one."""
     for session in history.sessions():
-        turns = history.turns(session)
-        try:
-            encoded = msgspec.json.encode(convert_session(session, turns)) if turns else b""
-            yield Member(session.agent, session.key, session.slug, session.continues, encoded)
-        except (TypeError, UnicodeError) as error:
-            message = f"session {session.id} cannot be written as JSON ({error!r:.200})."
-            history.problems.warn(session.file, f"{message} It was left out.", error)
+        encoded = b""
+        if turns := history.turns(session):
+            where = f"{session.agent} session {session.id}"
+            encoded = encode_json(convert_session(session, turns), history.problems, where)
+        yield Member(session.agent, session.key, session.slug, session.continues, encoded)
         del session, turns  # Or they would live on while the next one is parsed.
 
 

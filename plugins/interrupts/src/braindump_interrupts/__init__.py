@@ -8,7 +8,7 @@ from typing import Annotated
 
 import msgspec
 
-from braindump_core import History, Option, Output, hookimpl, write_json
+from braindump_core import History, Option, Output, encode_json, hookimpl, write_json
 
 from ._find import find_interrupts
 from ._listing import write_listing
@@ -27,7 +27,11 @@ def declare_options() -> type[Options]:
 def run_command(history: History, output: Output, options: Options) -> None:
     interrupts = find_interrupts(history)
     if options.json:
-        write_json(output, [], map(msgspec.json.encode, interrupts))
+        encoded = (
+            encode_json(each, history.problems, f"a turn of {each.agent} session {each.session_id}")
+            for each in interrupts
+        )
+        write_json(output, [], encoded)
     else:
         write_listing(output, interrupts, history.selection)
     if not interrupts and history.refs(any_start=True):

@@ -1,6 +1,5 @@
 """Find the interrupted turns, and what each was doing when it was stopped."""
 
-from collections import defaultdict, deque
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,8 +13,8 @@ from braindump_core import (
     Session,
     Tokens,
     ToolResult,
-    ToolUse,
     Turn,
+    tool_runs,
 )
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -96,31 +95,23 @@ def _describe(session: Session, turn: Turn) -> Interrupt:
 
 def _running_tools(entries: list[Entry]) -> list[RunningTool]:
     """The tools that were refused, stopped or unanswered in the last response that was stopped."""
-    running: dict[int, RunningTool] = {}
-    waiting: dict[str, deque[int]] = defaultdict(deque)  # Where ids repeat, results come in order.
-    at_interrupt = running
+    response: set[int] = set()  # Its messages.
+    stopped = response
     call_id, answered = None, False
     for entry in entries:
         if isinstance(entry, Event) and entry.kind in ("interrupt", "inferred_interrupt"):
-            at_interrupt = running  # Not a copy: a result may be logged after the interrupt.
-        if not isinstance(entry, Message):
-            continue
-        if entry.origin == "model":
-            # The model went on, so whatever was refused before did not end the turn.
-            if entry.call_id != call_id or (answered and call_id is None):
-                running = {}
-                waiting.clear()
-            call_id, answered = entry.call_id, False
-        for block in entry.content:
-            if isinstance(block, ToolUse):
-                running[id(block)] = RunningTool(block.name, block.input)
-                waiting[block.id].append(id(block))
-            elif isinstance(block, ToolResult):
-                answered = True
-                if not (uses := waiting[block.tool_use_id]):
-                    continue
-                if block.outcome in ("ok", "failed"):
-                    del running[uses.popleft()]
-                else:
-                    running[uses.popleft()].refused = block.outcome == "refused"
-    return list(at_interrupt.values())
+            stopped = response
+        elif isinstance(entry, Message):
+            if entry.origin == "model":
+                # The model went on, so whatever was refused before did not end the turn.
+                if entry.call_id != call_id or (answered and call_id is None):
+                    response = set()
+                call_id, answered = entry.call_id, False
+            response.add(id(entry))
+            answered = answered or any(isinstance(block, ToolResult) for block in entry.content)
+    return [
+        RunningTool(run.use.name, run.use.input, refused=outcome == "refused")
+        for run in tool_runs(entries)
+        if run.use and id(run.message) in stopped
+        if (outcome := run.results[0].outcome if run.results else None) not in ("ok", "failed")
+    ]

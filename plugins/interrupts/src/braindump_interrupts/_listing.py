@@ -51,7 +51,11 @@ def _facts(interrupt: Interrupt) -> Iterator[tuple[str, str, str]]:
 def _call(tool: RunningTool) -> str:
     """The name and the arguments' values, which say more in a line than their names do."""
     values = tool.input.values() if isinstance(tool.input, dict) else [tool.input]
-    texts = [v if isinstance(v, str) else msgspec.json.encode(v).decode() for v in values if v]
+    texts = [
+        v if isinstance(v, str) else msgspec.json.encode(v, enc_hook=repr).decode()
+        for v in values
+        if v
+    ]
     return f"{tool.name}: {' · '.join(texts)}" if texts else tool.name
 
 

@@ -1,6 +1,6 @@
 """Lay a session out as Markdown blocks."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -21,6 +21,7 @@ from braindump_core import (
     Turn,
     Unknown,
     one_line,
+    tool_runs,
 )
 
 from . import _tools
@@ -42,19 +43,8 @@ class _Thread:
         asides = [m for m in messages if m.origin == "human" and not m.opens_turn]
         self.asides = {words for message in asides for words in (message.text, message.typed)}
 
-        # Some gateways give every call one id, so results answer the latest response, in order.
-        self.result_of: dict[int, ToolResult] = {}
-        waiting: defaultdict[str, deque[ToolUse]] = defaultdict(deque)
-        asked_in: dict[str, object] = {}
-        blocks = [(m.call_id or id(m), block) for m in messages for block in m.content]
-        for response, block in blocks:
-            if isinstance(block, ToolUse):
-                if asked_in.get(block.id) != response:
-                    waiting[block.id].clear()
-                asked_in[block.id] = response
-                waiting[block.id].append(block)
-            elif isinstance(block, ToolResult) and (uses := waiting[block.tool_use_id]):
-                self.result_of[id(uses.popleft())] = block
+        answered = [run for run in tool_runs(entries) if run.use and run.results]
+        self.result_of = {id(run.use): run.results[0] for run in answered}
         self.paired = set(map(id, self.result_of.values()))
 
     def introduce(self, speaker: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import msgspec
 
-from braindump_core import History, Option, Output, UsageError, hookimpl, write_json
+from braindump_core import History, Option, Output, UsageError, encode_json, hookimpl, write_json
 
 from ._find import find_matches
 from ._listing import snippet_length, write_listing
@@ -38,8 +38,13 @@ def run_command(history: History, output: Output, options: Options) -> int:
     first = next(sessions, None)
     sessions = chain([first] if first else [], sessions)
     if options.json:
-        records = (match.as_json() for matches in sessions for match in matches)
-        write_json(output, [], map(msgspec.json.encode, records))
+        encoded = (
+            encode_json(
+                m.as_json(), history.problems, f"a match in {m.agent} session {m.session_id}"
+            )
+            for m in chain.from_iterable(sessions)
+        )
+        write_json(output, [], encoded)
     else:
         write_listing(output, sessions, history.selection)
     if not first and history.refs(any_start=True):

@@ -1,12 +1,11 @@
 """The texts of a thread that can be searched."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from braindump_core import Entry, Event, Message, ToolResult, ToolUse
+from braindump_core import Entry, Event, Message, ToolResult, ToolUse, tool_runs
 
 Kind = Literal["prompt", "answer", "tool_input", "tool_output"]
 
@@ -18,30 +17,10 @@ class Passage(Struct, gc=False):
     tool: str | None = None
 
 
-class _ToolNames:
-    """Where ids repeat, results answer, in order, the latest response that used the id."""
-
-    def __init__(self) -> None:
-        self._waiting: dict[str, deque[str]] = defaultdict(deque)
-        self._asked_in: dict[str, object] = {}
-        self._answered: dict[str, str] = {}
-
-    def add(self, use: ToolUse, message: Message) -> None:
-        response = message.call_id or id(message)
-        if self._asked_in.get(use.id) != response:
-            self._waiting[use.id].clear()
-        self._asked_in[use.id] = response
-        self._waiting[use.id].append(use.name)
-
-    def of(self, result: ToolResult) -> str | None:
-        if names := self._waiting[result.tool_use_id]:
-            self._answered[result.tool_use_id] = names.popleft()
-        return self._answered.get(result.tool_use_id)
-
-
 def passages(entries: list[Entry], with_tools: bool) -> Iterator[Passage]:
     """In log order. Inherited history is left to the session that it was copied from."""
-    tool_names = _ToolNames()
+    runs = tool_runs(entries) if with_tools else []
+    tool_of = {id(result): run.use.name for run in runs if run.use for result in run.results}
     last_typed = ""
     for entry in entries:
         if isinstance(entry, Event):
@@ -58,10 +37,9 @@ def passages(entries: list[Entry], with_tools: bool) -> Iterator[Passage]:
                 yield Passage(entry, "answer", entry.text)
             for block in entry.content if with_tools else ():
                 if isinstance(block, ToolUse):
-                    tool_names.add(block, entry)
                     yield Passage(entry, "tool_input", _values(block.input), block.name)
                 elif isinstance(block, ToolResult):
-                    yield Passage(entry, "tool_output", block.text, tool_names.of(block))
+                    yield Passage(entry, "tool_output", block.text, tool_of.get(id(block)))
 
 
 def _values(tool_input: Any) -> str:

@@ -19,10 +19,10 @@ from braindump_core import (
     Tokens,
     Turn,
     Unknown,
+    tool_runs,
 )
 
 from ._tables import FORMAT_VERSION, CallRow, MessageRow, Row, SessionRow, ToolCallRow, TurnRow
-from ._tool_runs import tool_runs
 
 MAIN_THREAD = "main"
 LARGEST_BIGINT = 2**63 - 1
@@ -146,13 +146,15 @@ class SessionRows:
         for name, child in self._threads.items():
             launched.setdefault(child.launched_by, []).append(name)
         for thread, subagent, entries in self._each_thread():
-            for index, run in enumerate(tool_runs(_messages(entries))):
+            positions = {id(message): index for index, message in enumerate(_messages(entries))}
+            own_runs = (run for run in tool_runs(entries) if not run.message.inherited)
+            for index, run in enumerate(own_runs):
                 row = ToolCallRow(
                     *self._identity,
                     thread=thread,
                     tool_call_index=index,
                     turn_index=self._turn_of.get(id(subagent or run.message)),
-                    message_index=run.message_index,
+                    message_index=positions[id(run.message)],
                     tool_use_id=run.id,
                     timestamp=run.message.timestamp,
                     finished_at=run.finished_at,

@@ -1,11 +1,10 @@
 """`--by tool`: how often each tool was called, failed or was refused."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
 
 from msgspec import Struct, field
 
-from braindump_core import Entry, History, Message, Selection, ToolResult, ToolUse
+from braindump_core import History, ToolResult, tool_runs
 
 ERROR_LENGTH = 300  # As in a turn's `errors`.
 
@@ -41,43 +40,11 @@ def count_tools(history: History) -> tuple[dict[str, ToolFigures], ToolFigures]:
     total = _Counts()
     for session in history.sessions(any_start=True):
         for _, entries in session.threads():
-            for name, result in _tool_calls(entries, history.selection):
-                tools[name].add(result)
-                total.add(result)
+            for run in tool_runs(entries):
+                if not run.message.inherited and history.selection.covers(run.message.timestamp):
+                    result = run.results[-1] if run.results else None
+                    tools[run.use.name if run.use else "unknown"].add(result)
+                    total.add(result)
         del session  # Or it would live on while the next one is parsed.
     names = sorted(tools, key=lambda name: (-tools[name].calls, name))
     return {name: tools[name].figures() for name in names}, total.figures()
-
-
-def _tool_calls(
-    entries: list[Entry], selection: Selection
-) -> Iterator[tuple[str, ToolResult | None]]:
-    """Pair the name of each call that was made within the time bounds with its result.
-
-    Some providers repeat their ids. Results then answer, in order, the latest response that used
-    the id.
-    """
-    waiting: dict[str, deque[str | None]] = defaultdict(deque)  # None for one that is left out.
-    asked_in: dict[str, object] = {}
-    for message in entries:
-        if not isinstance(message, Message):
-            continue
-        counts = not message.inherited and selection.covers(message.timestamp)
-        response = message.call_id or id(message)
-        for block in message.content:
-            if isinstance(block, ToolUse):
-                if asked_in.get(block.id) != response:
-                    yield from _unanswered(waiting.pop(block.id, ()))
-                asked_in[block.id] = response
-                waiting[block.id].append(block.name if counts else None)
-            elif isinstance(block, ToolResult):
-                if uses := waiting.get(block.tool_use_id):
-                    if (name := uses.popleft()) is not None:
-                        yield name, block
-                elif uses is None and counts:  # The log lost the call, but not its result.
-                    yield "unknown", block
-    yield from _unanswered(name for uses in waiting.values() for name in uses)
-
-
-def _unanswered(names: Iterable[str | None]) -> Iterator[tuple[str, None]]:
-    return ((name, None) for name in names if name is not None)

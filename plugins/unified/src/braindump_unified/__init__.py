@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from braindump_core import Exporter, History, Option, Output, hookimpl, write_json
+from braindump_core import Exporter, History, Option, Output, encode_json, hookimpl, write_json
 
 from ._convert import convert_session
 from ._document import Document
@@ -39,7 +39,7 @@ def export(history: History, output: Output, options: Options) -> None:
     if options.summary:
         write_summaries(history, output)
     elif options.jsonl:
-        for session in _encoded_sessions(history, options):
+        for session in filter(None, _encoded_sessions(history, options)):
             output.write(session)
             output.write(b"\n")
     else:
@@ -47,13 +47,8 @@ def export(history: History, output: Output, options: Options) -> None:
         write_json(output, outline, _encoded_sessions(history, options), pretty=options.pretty)
 
 
-def _encoded_sessions(history: History, options: Options) -> Iterator[bytearray]:
-    encoder, buffer = msgspec.json.Encoder(), bytearray()  # A reused buffer saves page faults.
+def _encoded_sessions(history: History, options: Options) -> Iterator[bytes]:
     for session in history.sessions():
-        try:
-            encoder.encode_into(convert_session(session, options.include_media), buffer)
-            yield buffer
-        except (TypeError, ValueError, RecursionError, MemoryError) as error:
-            message = f"session {session.id} cannot be written as JSON ({error!r:.200})."
-            history.problems.warn(session.file, f"{message} It was left out.", error)
+        where = f"{session.agent} session {session.id}"
+        yield encode_json(convert_session(session, options.include_media), history.problems, where)
         del session  # Or it would live on while the next one is parsed.

@@ -6,42 +6,41 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from braindump_core import Message, ToolResult, ToolUse
+from ._model import Entry, Message, ToolResult, ToolUse
 
 
 class ToolRun(Struct, gc=False):
     id: str
-    message: Message
-    message_index: int
+    message: Message  # The one that holds the use, or else the result.
     use: ToolUse | None  # None if the log holds only the result.
     results: list[ToolResult] = []
     finished_at: datetime | None = None
 
 
-def tool_runs(messages: Iterable[Message]) -> list[ToolRun]:
+def tool_runs(entries: Iterable[Entry]) -> list[ToolRun]:
     """Pair each result with its use.
 
     Some providers repeat their ids. Results then answer, in order, the latest response that used
-    the id. An inherited use is left out, with its results: it counts where it was made.
+    the id.
     """
     runs: list[ToolRun] = []
     latest: dict[str, deque[ToolRun]] = {}
-    for index, message in enumerate(messages):
+    for message in (entry for entry in entries if type(entry) is Message):
         for block in message.content:
             if isinstance(block, ToolUse):
                 queue = latest.setdefault(block.id, deque())
                 if queue and (queue[-1].results or not _same_response(queue[-1].message, message)):
                     queue.clear()
-                runs.append(ToolRun(block.id, message, index, block))
+                runs.append(ToolRun(block.id, message, block))
                 queue.append(runs[-1])
             elif isinstance(block, ToolResult):
                 if not (queue := latest.setdefault(block.tool_use_id, deque())):
-                    runs.append(ToolRun(block.tool_use_id, message, index, None))
+                    runs.append(ToolRun(block.tool_use_id, message, None))
                     queue.append(runs[-1])
                 run = queue.popleft() if len(queue) > 1 else queue[0]  # The last may get several.
                 run.results.append(block)
                 run.finished_at = message.timestamp
-    return [run for run in runs if not run.message.inherited]
+    return runs
 
 
 def _same_response(one: Message, other: Message) -> bool:

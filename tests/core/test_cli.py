@@ -265,3 +265,19 @@ def test_version_and_help():
     assert re.fullmatch(r"braindump \d+\.\d+\S*\n", run("--version").stdout)
     assert all(name in run("--help").stdout for name in ("dump", "plugins", "schema"))
     assert "--summary" in run("dump", "--help").stdout
+
+
+@linux_only
+def test_a_legal_giant_survives_pretty_under_a_memory_cap(home, tmp_path):
+    log = write_session(home, "s1", user("x" * (120 << 20)))
+
+    result = run("--pretty", "-o", tmp_path / "out", preexec_fn=limit("RLIMIT_AS", 512 << 20))
+    size = (tmp_path / "out").stat().st_size
+    for file in (log, tmp_path / "out"):
+        file.unlink()
+
+    assert (result.returncode, result.stderr, size > 120 << 20) == (0, "", True)
+
+
+def test_a_flag_after_the_double_dash_is_no_flag(home):
+    assert "hint:" in run("dump", "--", "--quiet").stderr

@@ -38,10 +38,17 @@ def write_json(
     lead = head + b"["
     for item in filter(None, items):
         output.write(lead + indent)
-        output.write(msgspec.json.format(item).replace(b"\n", indent) if pretty else item)
+        output.write(_indented(item, indent) if pretty else item)
         lead = b","
         del item  # Or it would live on while the next one is made.
     output.write((close if lead == b"," else lead) + b"]" + tail + b"\n")
+
+
+def _indented(item: bytes, indent: bytes) -> bytes:
+    try:
+        return msgspec.json.format(item).replace(b"\n", indent)
+    except (MemoryError, RecursionError):  # Better on one line than lost.
+        return item
 
 
 def write_csv(output: Output, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

@@ -36,7 +36,7 @@ class Invocation(Struct):
 
     @property
     def flags(self) -> list[str]:
-        return list(takewhile(lambda arg: arg != "--", self.args))
+        return flags_in(self.args)
 
     def peek(self, flag: str) -> str | None:
         """Find a flag's value ahead of parsing, since it decides which other flags exist."""
@@ -76,6 +76,11 @@ class Invocation(Struct):
             if value is not None and value != []:
                 given[group][name] = value
         return given
+
+
+def flags_in(args: list[str]) -> list[str]:
+    """The arguments before `--`, which ends the flags."""
+    return list(takewhile(lambda arg: arg != "--", args))
 
 
 def _run_typer(

@@ -9,15 +9,19 @@ from .._plugins import Plugins
 from .._problems import Problems
 from .._registry import core_version
 from . import _commands
-from ._flags import HelpWantedError, Invocation
+from ._flags import HelpWantedError, Invocation, flags_in
 from ._stderr import Stderr
 from ._target import open_output
 
 
 def run(args: list[str]) -> int:
     problems = Problems()
-    stderr = Stderr(quiet="--quiet" in args)
-    debug = "--debug" in args
+    flags = flags_in(args)  # These three must hold even where the rest cannot be parsed.
+    stderr, debug, strict = (
+        Stderr(quiet="--quiet" in flags),
+        "--debug" in flags,
+        "--strict" in flags,
+    )
     failure = None
     try:
         status = _dispatch(args, Plugins(problems), stderr)
@@ -31,7 +35,7 @@ def run(args: list[str]) -> int:
 
     for problem in problems:
         stderr.say(str(problem), problem.traceback if debug else None)
-        if problem.severity == "error" or "--strict" in args:
+        if problem.severity == "error" or strict:
             status = status or 1
     if failure:
         details = "".join(traceback.format_exception(failure)) if debug else None

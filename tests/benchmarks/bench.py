@@ -51,7 +51,9 @@ def measure(command, home):
     """Wall seconds, CPU seconds and peak MiB of one run."""
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
     start = time.perf_counter()
-    process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

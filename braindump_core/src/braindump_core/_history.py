@@ -119,7 +119,7 @@ class History:
 
     def _known_agents(self, lists: Iterable[str]) -> tuple[str, ...]:
         names = [name.strip() for listed in lists for name in listed.strip(", ").split(",")]
-        return tuple(sorted({self._plugins.registry.claims("source", n)[0].name for n in names}))
+        return tuple(sorted({self._plugins.registry.holder("source", n).name for n in names}))
 
     @cached_property
     def _discoveries(self) -> dict[str, Discovery]:
@@ -128,7 +128,7 @@ class History:
             try:
                 discoveries[name] = self._discover(self._plugins.get("source", name))
             except BraindumpError as error:
-                where = str(self._plugins.registry.claims("source", name)[0])
+                where = str(self._plugins.registry.holder("source", name))
                 self.problems.error(where, f"{reason_of(error)} Its sessions were left out.", error)
         return discoveries
 
@@ -170,7 +170,7 @@ class History:
             try:
                 analyzers.append(self._plugins.get("analyzer", name))
             except BraindumpError as error:
-                where = str(self._plugins.registry.claims("analyzer", name)[0])
+                where = str(self._plugins.registry.holder("analyzer", name))
                 self.problems.warn(where, f"{reason_of(error)} It was left out.", error)
         return analyzers
 

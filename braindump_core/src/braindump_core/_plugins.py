@@ -47,8 +47,8 @@ class NoOptions(Struct):
 class Plugins:
     """The plugins of one run."""
 
-    def __init__(self, problems: Problems, registry: Registry | None = None) -> None:
-        self.registry = registry or Registry()
+    def __init__(self, problems: Problems) -> None:
+        self.registry = Registry()
         self.problems = problems
         self._loaded: dict[Plugin, object] = {}
         self._manager = pluggy.PluginManager("braindump")

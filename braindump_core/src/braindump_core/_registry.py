@@ -47,6 +47,10 @@ class Registry:
     def names(self, kind: Kind) -> list[str]:
         return sorted(self._claims[kind])
 
+    def holder(self, kind: Kind, name: str) -> Plugin:
+        """The plugin that a name stands for. Raises UsageError."""
+        return self.claims(kind, name)[0]
+
     def claims(self, kind: Kind, name: str) -> list[Plugin]:
         try:
             return self._claims[kind][name.lower()]

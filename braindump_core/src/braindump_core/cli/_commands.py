@@ -45,11 +45,12 @@ def dump(invocation: Invocation) -> int:
     plugin = plugins.get("exporter", invocation.peek("--exporter") or DEFAULT_EXPORTER)
     exporter = plugins.exporter(plugin)
     names = ", ".join(plugins.registry.names("exporter"))
-    about = Option(f"One of {names}; each has its own options. Default: unified.", "NAME")
+    about = Option(
+        f"One of {names}; each has its own options. Default: {DEFAULT_EXPORTER}.", "NAME"
+    )
     request = read_request(
         invocation,
         plugin,
-        plugins.help(plugin),
         leading=msgspec.defstruct("Dump", [("exporter", Annotated[str, about], "")]),
         in_current_folder=exporter.scope == "current_folder",
     )
@@ -90,7 +91,7 @@ BUILT_IN: dict[str, Callable[[Invocation], int]] = {
 def run_plugin(invocation: Invocation) -> int:
     plugins = invocation.plugins
     plugin = plugins.get("command", invocation.name)
-    request = read_request(invocation, plugin, plugins.help(plugin))
+    request = read_request(invocation, plugin)
     with open_output(request.run.output, invocation.stderr) as output:
         status = plugins.call(
             plugin, "run_command", history=request.history, output=output, options=request.options
@@ -105,7 +106,7 @@ def overview(plugins: Plugins) -> str:
     """List the commands. Those of plugins are described by their distributions, unimported."""
     summaries = {name: command.__doc__ or "" for name, command in BUILT_IN.items()}
     for name in plugins.registry.names("command"):
-        summaries.setdefault(name, plugins.registry.claims("command", name)[0].metadata("Summary"))
+        summaries.setdefault(name, plugins.registry.holder("command", name).metadata("Summary"))
     width = max(map(len, summaries))
     lines = [f"  {name:{width}}  {one_line(text, 76 - width)}" for name, text in summaries.items()]
     return OVERVIEW.format(commands="\n".join(lines))

@@ -57,7 +57,7 @@ def _examine(plugin: Plugin, invocation: Invocation, history: ReportingHistory) 
     plugins = invocation.plugins
     row = Row(plugin.name, plugin.kind, plugin.distribution, plugin.metadata("Version"), "ok")
     try:
-        _require_free_name(plugin, plugins.registry.claims(plugin.kind, plugin.name)[0])
+        _require_free_name(plugin, plugins.registry.holder(plugin.kind, plugin.name))
         plugins.get(plugin.kind, plugin.name)
         plugins.options_type(plugin)
         plugins.exporter(plugin)

@@ -67,7 +67,6 @@ class Request(Struct):
 def read_request(
     invocation: Invocation,
     plugin: Plugin,
-    help_text: str,
     *,
     leading: type[Struct] | None = None,
     in_current_folder: bool = False,
@@ -91,7 +90,7 @@ def read_request(
         "run": RunOptions,
     }
     has_arguments = any(field.required for field in msgspec.structs.fields(options_type))
-    given = invocation.parse(help_text, groups, project_argument=not has_arguments)
+    given = invocation.parse(plugins.help(plugin), groups, project_argument=not has_arguments)
 
     selection = build_options(SelectionOptions, given["selection"])
     history = ReportingHistory(
@@ -114,7 +113,7 @@ def _available_transforms(invocation: Invocation, taken: set[str]) -> dict[str, 
     available = {}
     registry = invocation.plugins.registry
     for name in registry.names("transform"):
-        plugin = registry.claims("transform", name)[0]
+        plugin = registry.holder("transform", name)
         flag = flag_name(name)
         if flag not in taken and name.replace("-", "_").isidentifier():
             available[flag] = plugin

@@ -17,11 +17,8 @@ from ._target import open_output
 def run(args: list[str]) -> int:
     problems = Problems()
     flags = flags_in(args)  # These three must hold even where the rest cannot be parsed.
-    stderr, debug, strict = (
-        Stderr(quiet="--quiet" in flags),
-        "--debug" in flags,
-        "--strict" in flags,
-    )
+    stderr = Stderr(quiet="--quiet" in flags)
+    debug, strict = "--debug" in flags, "--strict" in flags
     failure = None
     try:
         status = _dispatch(args, Plugins(problems), stderr)
@@ -65,7 +62,7 @@ def _run_command(invocation: Invocation) -> int:
     installed = plugins.registry.names("command")
     if name in _commands.BUILT_IN:
         if name in installed:
-            rival = plugins.registry.claims("command", name)[0]
+            rival = plugins.registry.holder("command", name)
             plugins.problems.warn(str(rival), "not used: its name is taken by braindump-core.")
         return _commands.BUILT_IN[name](invocation)
     if name not in installed:

@@ -72,20 +72,24 @@ def _decode_mended(text: str, record_type: Any) -> Any:
         decoder_for(msgspec.Raw).decode(text)  # A typed decode stops at the first surprise.
     except (msgspec.DecodeError, UnicodeError):
         raise NotJsonError("not valid JSON") from None
-    plain = wrapped = None
+    plain = None
+    wrapped_for = ""  # The complaint that the latest `Unknown` was made to answer.
     for _ in range(_MAX_UNKNOWN_BLOCKS):
         try:
             return decoder_for(record_type).decode(text)
         except msgspec.ValidationError as error:
-            unknown = _UNKNOWN_TAG.fullmatch(str(error))
-            if unknown and not unknown[1] and Unknown not in get_args(record_type):
-                return None
-            plain = plain or (unknown and msgspec.json.decode(text))
-            if not (unknown and unknown[2] == "type" and _wrap_unknown(plain, unknown[1])):
-                refused = wrapped if wrapped and "'unknown'" in str(error) else error
-                raise ValueError(str(refused)[:200].replace(" - at `$.", " at `")) from None
-            wrapped = error
-            text = msgspec.json.encode(plain).decode()
+            cause = str(error)
+        unknown = _UNKNOWN_TAG.fullmatch(cause)
+        if unknown and not unknown[1] and Unknown not in get_args(record_type):
+            return None
+        if unknown and unknown[2] == "type":
+            plain = plain or msgspec.json.decode(text)
+            if _wrap_unknown(plain, unknown[1]):
+                text, wrapped_for = msgspec.json.encode(plain).decode(), cause
+                continue
+        if wrapped_for and "'unknown'" in cause:  # Its union does not list `Unknown`.
+            cause = wrapped_for
+        raise ValueError(cause[:200].replace(" - at `$.", " at `"))
     raise ValueError(f"more than the limit of {_MAX_UNKNOWN_BLOCKS} blocks of unknown types")
 
 

@@ -61,23 +61,26 @@ def read_sqlite(
 
 
 def _read_once(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
-    import sqlite3
-
     state = _state(path)
-    has_wal = state[1] is not None
-    if has_wal and os.path.exists(f"{path}-shm") and (path, state) not in _needs_a_copy:
-        try:
-            return _query(path, "mode=ro&readonly_shm=1", read)
-        except sqlite3.OperationalError:  # Locked, or in need of a repair that only a copy may get.
-            _needs_a_copy.add((path, state))
-    if not has_wal and not _is_in_wal_mode(path):
+    if state[1] is not None:
+        return _read_with_wal(path, state, read)
+    if not _is_in_wal_mode(path):
         return _query(path, "mode=ro", read)
-    if has_wal:
-        return _query(Path(_private_copy(path, state).name, "copy.db"), "mode=rw", read)
     try:
         return _query(path, "immutable=1", read)
     finally:
         _require_unchanged(path, state)  # `immutable` takes no lock.
+
+
+def _read_with_wal(path: Path, state: State, read: Callable[[sqlite3.Connection], T]) -> T:
+    import sqlite3
+
+    if os.path.exists(f"{path}-shm") and (path, state) not in _needs_a_copy:
+        try:
+            return _query(path, "mode=ro&readonly_shm=1", read)
+        except sqlite3.OperationalError:  # Locked, or in need of a repair that only a copy may get.
+            _needs_a_copy.add((path, state))
+    return _query(Path(_private_copy(path, state).name, "copy.db"), "mode=rw", read)
 
 
 def _query(path: Path, mode: str, read: Callable[[sqlite3.Connection], T]) -> T:

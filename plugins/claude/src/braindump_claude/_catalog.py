@@ -12,7 +12,7 @@ class LogFile(Struct, frozen=True, gc=False):
     path: Path
     place: str  # Its POSIX path below `projects`.
     size: int
-    modified: int
+    modified: int  # So that a changed file misses what was cached for the old one.
 
     @property
     def folder(self) -> str:

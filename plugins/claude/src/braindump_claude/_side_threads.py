@@ -17,7 +17,7 @@ class SideThread(Struct):
     file: Path
     meta: SubagentMeta
     thread: Thread
-    rows: list[ChainRow] = []  # Those of its own log.
+    rows: list[ChainRow] = []
 
 
 def deal_rows(
@@ -25,19 +25,21 @@ def deal_rows(
 ) -> list[SideThread]:
     """Give each row to its thread. Version 1.0 interleaves subagents with the main one."""
     sides: list[SideThread] = []
-    thread_of: dict[str | None, Thread] = {}
+    side_of: dict[str | None, SideThread] = {}
     latest = None
     for row, is_inherited in zip(rows, inherited, strict=True):
         if not row.is_sidechain:
             main.add(row, is_inherited)
             continue
-        if row.parent_uuid and row.parent_uuid in thread_of:
-            latest = thread_of[row.parent_uuid]
+        if row.parent_uuid and row.parent_uuid in side_of:
+            latest = side_of[row.parent_uuid]
         elif latest is None or not row.parent_uuid or _is_brief(row):  # Else its parent was lost.
-            latest = Thread(is_main=False)
-            sides.append(SideThread(row.uuid or f"#{len(sides)}", file, SubagentMeta(), latest))
-        thread_of[row.uuid] = latest
-        latest.add(row, is_inherited)
+            agent = row.uuid or f"#{len(sides)}"
+            latest = SideThread(agent, file, SubagentMeta(), Thread(is_main=False))
+            sides.append(latest)
+        side_of[row.uuid] = latest
+        latest.rows.append(row)
+        latest.thread.add(row, is_inherited)
     return sides
 
 

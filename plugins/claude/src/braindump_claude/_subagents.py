@@ -33,7 +33,7 @@ def link_subagents(main: Thread, sides: list[SideThread]) -> list[Subagent]:
             entries=side.thread.entries,
             file=str(side.file),
             description=side.meta.description or "",
-            slug=side.thread.slug,
+            slug=next((row.slug for row in side.rows if row.slug), None),
         )
         for side in sides
     }

@@ -21,7 +21,6 @@ class Thread:
 
     def __init__(self, *, is_main: bool) -> None:
         self.entries: list[Entry] = []
-        self.slug: str | None = None
         self.opening_text: str | None = None
         self.picks_up_earlier_work = False  # It starts from a summary, or from an accepted plan.
         self.launches: dict[str, tuple[ToolUse, Message]] = {}
@@ -36,7 +35,6 @@ class Thread:
         self._attached_prompts: set[str] = set()
 
     def add(self, row: ChainRow, inherited: bool = False) -> None:
-        self.slug = self.slug or row.slug
         if type(row) is AssistantRow:
             self._add_assistant(row, inherited)
         elif type(row) is UserRow:

@@ -131,7 +131,7 @@ class Transcript:
         """Each is shown once: it leaves `_launches` here."""
         for subagent in self._launches.pop(launched_by, ()):
             name = subagent.description or subagent.id or "unnamed"
-            is_missing = subagent.file is None and not subagent.entries
+            is_missing = subagent.file is None
             body = (
                 ["*Its log is missing.*"] if is_missing else self._thread(subagent.entries, depth)
             )

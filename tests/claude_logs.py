@@ -3,8 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from braindump_core import History
-from support import write_jsonl
+from support import read_history, write_jsonl
 
 START = datetime(2026, 6, 10, 9, tzinfo=UTC)
 MODEL = "claude-sonnet-4-6"
@@ -62,9 +61,8 @@ def write_session(home, session_id, *rows, cwd="/home/dev/shop", start=0, agent=
 
 def read(home, **selection):
     """Each session with its turns, through the library. There must be no warning."""
-    history = History(agents="claude", homes=home, **selection)
-    found = [(session, history.turns(session)) for session in history.sessions()]
-    assert not history.problems, history.problems
+    found, warnings = read_history("claude", home, **selection)
+    assert not warnings, warnings
     return found
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from braindump_core import History
+
 ROOT = Path(__file__).parent.parent
 RECORDED = ROOT / "tests/fixtures/recorded"
 CASES = ROOT / "tests/fixtures/cases"
@@ -69,3 +71,11 @@ def write_jsonl(path, *records):
 def snapshot(folder):
     """Every file's bytes, to show that a run changed none."""
     return {path: path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
+
+
+def read_history(agent, homes, **selection):
+    """The sessions, each with its turns, and the warnings. The source must not have raised."""
+    history = History(agents=agent, homes=homes, **selection)
+    found = [(session, history.turns(session)) for session in history.sessions()]
+    assert not any(problem.traceback for problem in history.problems), history.problems
+    return found, [str(problem) for problem in history.problems]

@@ -5,7 +5,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 from braindump_core import History, Message
-from support import write_jsonl
+from support import read_history, write_jsonl
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -107,17 +107,14 @@ def write(home, born, *lines, part=None, folder="sessions/2026/05/04", **fields)
 
 def read(*homes, **selection):
     """The sessions of homes that have no damage."""
-    history = History(agents="codex", homes=homes, **selection)
-    sessions = list(history.sessions())
-    assert not history.problems
+    sessions, warnings = read_damaged(*homes, **selection)
+    assert not warnings
     return sessions
 
 
-def read_damaged(home):
-    history = History(agents="codex", homes=home)
-    sessions = list(history.sessions())
-    assert not any(problem.traceback for problem in history.problems)
-    return sessions, [str(problem) for problem in history.problems]
+def read_damaged(*homes, **selection):
+    found, warnings = read_history("codex", homes, **selection)
+    return [session for session, _ in found], warnings
 
 
 def turns(session):

@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from braindump_core import History, Message
-from support import write_jsonl
+from braindump_core import Message
+from support import read_history, write_jsonl
 
 SESSION = "5e551011-0000-4000-8000-000000000001"
 TOUCH = {"$set": {"lastUpdated": "2026-05-04T09:00:00Z"}}  # The client writes it after a message.
@@ -64,11 +64,7 @@ def write_subagent(home, id_, *records, parent=SESSION):
 
 
 def read(*homes, **selection):
-    """The sessions, each with its turns, and the warnings."""
-    history = History(agents="gemini", homes=homes, **selection)
-    found = [(session, history.turns(session)) for session in history.sessions()]
-    assert not [problem.traceback for problem in history.problems if problem.traceback]
-    return found, [str(problem) for problem in history.problems]
+    return read_history("gemini", homes, **selection)
 
 
 def only(*homes):

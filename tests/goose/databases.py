@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from braindump_core import History, Message
+from support import read_history
 
 PLACE = ".local/share/goose/sessions"
 START = 1_767_225_600  # 2026-01-01 00:00:00 UTC.
@@ -90,10 +91,8 @@ def read(*homes, **selection):
 
 
 def read_damaged(*homes, **selection):
-    history = History(homes=homes, agents="goose", **selection)
-    sessions = list(history.sessions())
-    assert not any(problem.traceback for problem in history.problems), history.problems
-    return sessions, "\n".join(map(str, history.problems))
+    found, warnings = read_history("goose", homes, **selection)
+    return [session for session, _ in found], "\n".join(warnings)
 
 
 def turns(session):

@@ -4,7 +4,8 @@ import json
 import sqlite3
 from contextlib import closing
 
-from braindump_core import History, Message
+from braindump_core import Message
+from support import read_history
 
 DATA = ".local/share/opencode"
 SCHEMA = """
@@ -100,11 +101,7 @@ def execute(path, statement, *values):
 
 
 def read(*homes, **selection):
-    """The sessions, each with its turns, and the warnings."""
-    history = History(agents="opencode", homes=homes, **selection)
-    found = [(each, history.turns(each)) for each in history.sessions()]
-    assert not [problem.traceback for problem in history.problems if problem.traceback]
-    return found, [str(problem) for problem in history.problems]
+    return read_history("opencode", homes, **selection)
 
 
 def only(*homes, **selection):

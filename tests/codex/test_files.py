@@ -2,7 +2,7 @@
 
 from braindump_core import History
 from codex.rollouts import compress, exchange, messages, outputs, prompts, read, uuid, write
-from support import run_json, sessions, write_jsonl
+from support import run, run_json, sessions, write_jsonl
 
 
 def compressed(path):
@@ -30,11 +30,20 @@ def test_the_larger_of_a_live_and_an_archived_copy_is_read(home):
     assert outputs(read(home)) == [3]
 
 
-def test_in_one_home_the_plain_file_wins_over_the_compressed(home):
-    compressed(write(home, 0, exchange("A", 1), exchange("B", 2)))
-    write(home, 0, exchange("A", 1))
+def test_a_resumed_log_wins_over_the_compressed_one_that_it_came_from(home):
+    compressed(write(home, 0, exchange("A", 1)))
+    write(home, 0, exchange("A", 1), exchange("B", 2))
 
-    assert outputs(read(home)) == [1]
+    assert outputs(read(home)) == [3]
+
+
+def test_an_archive_gives_the_turns_that_were_added_before_a_log_was_compressed(home, tmp_path):
+    write(home, 0, exchange("A", 1))
+    run("archive", tmp_path / "vault")
+    compressed(write(home, 0, exchange("A", 1), exchange("B", 2)))
+    run("archive", tmp_path / "vault")
+
+    assert outputs(read(tmp_path / "vault")) == [3]
 
 
 def test_across_homes_the_longest_text_wins(home, tmp_path):

@@ -54,12 +54,10 @@ def _rollouts(root: Path, problems: Problems) -> Iterator[Rollout]:
 
 
 def _best(copies: list[Rollout]) -> Rollout:
-    """The longest copy of a file. Codex writes to the plain one, if it also has one compressed."""
-    have_plain = {copy.root for copy in copies if not copy.is_compressed}
-    current = [copy for copy in copies if not (copy.is_compressed and copy.root in have_plain)]
-    if len(current) == 1:
-        return current[0]
-    return max(current, key=lambda copy: (copy.text_size(), not copy.header_lost))
+    """The longest copy of a file. An archive may hold it plain, and from later on compressed."""
+    if len(copies) == 1:
+        return copies[0]
+    return max(copies, key=lambda c: (c.text_size(), not c.header_lost, not c.is_compressed))
 
 
 def _read_titles(root: Path, problems: Problems) -> dict[str, str | None]:

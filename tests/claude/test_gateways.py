@@ -1,6 +1,6 @@
-"""Some gateways give every response the same message id."""
+"""Some gateways give every response, or every tool use, the same id."""
 
-from claude_logs import assistant, read, turns_of, user, write_session
+from claude_logs import assistant, read, tool_result, tool_use, turns_of, user, write_session
 from support import run
 
 
@@ -39,3 +39,12 @@ def test_a_null_count_is_a_bad_record_not_a_zero(home):
     write_session(home, "s1", user("Go"), assistant("c1", tokens=(None, 0, 0, 5)))
 
     assert "got `null` at `message.usage.input_tokens`" in run().stderr
+
+
+def test_a_refusal_names_its_own_tool_where_two_share_an_id(home):
+    uses = assistant("c1", [tool_use("call_0", "Write"), tool_use("call_0", "Read")])
+    refusal = tool_result("call_0", "The user doesn't want to proceed with this tool use.", True)
+
+    [turn] = turns_of(home, user("Go"), uses, refusal, tool_result("call_0"))
+
+    assert (turn.rejected_tools, turn.tools) == (["Write"], {"Write": 1, "Read": 1})

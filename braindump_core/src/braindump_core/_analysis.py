@@ -17,6 +17,7 @@ from ._model import (
     main_model,
     total_tokens,
 )
+from ._tool_runs import tool_runs
 from ._turns import Skill, SubagentRun, Turn, Work
 
 ERROR_LENGTH = 300
@@ -61,10 +62,11 @@ def _split(entries: list[Entry]) -> list[Turn]:
     return turns
 
 
-def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[str, str]:
-    """Fill in the figures, and return the names of the tools that were used, by their ids."""
+def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[str]:
+    """Fill in the figures, and return the ids of the tool uses."""
     calls: list[Call] = []
-    tool_names: dict[str, str] = {}
+    tool_use_ids: list[str] = []
+    has_refusals = False
     activity: list[datetime | None] = []
     for entry in entries:
         if type(entry) is Message:
@@ -72,10 +74,12 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[s
                 activity.append(entry.finished_at or entry.timestamp)
             for block in entry.content:
                 if type(block) is ToolUse:
-                    tool_names[block.id] = block.name
+                    tool_use_ids.append(block.id)
                     _note_tool_use(work, block)
-                elif type(block) is ToolResult and block.outcome != "ok":
-                    _note_outcome(work, block, tool_names.get(block.tool_use_id, "unknown"))
+                elif type(block) is ToolResult:
+                    if block.outcome == "failed":
+                        work.errors.append((block.error or block.text)[:ERROR_LENGTH])
+                    has_refusals |= block.outcome == "refused"
         elif type(entry) is Call:
             if entry.purpose == "answer":
                 calls.append(entry)
@@ -86,9 +90,11 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> dict[s
     work.api_calls, work.tokens, work.model = len(calls), total_tokens(calls), main_model(calls)
     work.tokens_unknown = any(call.tokens is None for call in calls)
     work.skills = list(dict.fromkeys(work.skills))
+    if has_refusals:
+        work.rejected_tools = _refused_tools(entries)
     if start and (end := max(filter(None, activity), default=None)):
         work.duration_seconds = max((end - start).total_seconds(), 0.0)
-    return tool_names
+    return tool_use_ids
 
 
 def _note_tool_use(work: Work, use: ToolUse) -> None:
@@ -98,11 +104,12 @@ def _note_tool_use(work: Work, use: ToolUse) -> None:
         work.skills.append(Skill(use.skill, "model"))
 
 
-def _note_outcome(work: Work, result: ToolResult, tool_name: str) -> None:
-    if result.outcome == "failed":
-        work.errors.append((result.error or result.text)[:ERROR_LENGTH])
-    elif result.outcome == "refused":
-        work.rejected_tools.append(tool_name)
+def _refused_tools(entries: list[Entry]) -> list[str]:
+    return [
+        run.use.name if run.use else "unknown"
+        for run in tool_runs(entries)
+        if any(result.outcome == "refused" for result in run.results)
+    ]
 
 
 def _note_event(work: Work, event: Event) -> None:
@@ -119,7 +126,7 @@ def _note_event(work: Work, event: Event) -> None:
             work.interrupted = work.interrupt_inferred = True
 
 
-def _runs(tool_use_ids: dict[str, str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
+def _runs(tool_use_ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
     """Take out of `launches` the subagents that these tool uses launched, and theirs in turn."""
     runs = []
     pending = list(tool_use_ids)

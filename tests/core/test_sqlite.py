@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from braindump_core import Problems, read_sqlite
+from braindump_core import Problems, fetch_rows, read_sqlite
 from support import linux_only, snapshot
 
 
@@ -84,3 +84,26 @@ def test_a_missing_file_is_reported_and_not_created(tmp_path):
     assert read_sqlite(tmp_path / "a.db", values, problems) is None
     assert "a.db: cannot be read (No such file or directory)" in str(*problems)
     assert snapshot(tmp_path) == {}
+
+
+def test_a_cell_past_the_limit_costs_its_own_row(tmp_path):
+    with create(path := tmp_path / "a.db", "DELETE") as writer:
+        writer.execute("INSERT INTO notes VALUES (zeroblob(129 << 20)), ('three'), ('four')")
+
+    rows, lost = read_sqlite(
+        path, lambda db: fetch_rows(db, "notes", "value", "rowid < ?", [4]), Problems()
+    )
+
+    assert [dict(row) for row in rows] == [
+        {"rowid": 1, "value": "one"},
+        {"rowid": 3, "value": "three"},
+    ]
+    assert lost == {2: "larger than the limit of 128 MiB a record"}
+
+
+def test_a_missing_column_is_one_warning_and_blames_no_row(tmp_path):
+    with create(path := tmp_path / "a.db"):
+        problems = Problems()
+
+        assert read_sqlite(path, lambda db: fetch_rows(db, "notes", "text"), problems) is None
+        assert "no such column: text" in str(*problems)

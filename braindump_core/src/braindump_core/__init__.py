@@ -32,6 +32,7 @@ from ._output import Output
 from ._problems import Problem, Problems
 from ._selection import Selection
 from ._sqlite import read_sqlite
+from ._sqlite_rows import fetch_rows
 from ._text import one_line, printable
 from ._times import Timestamp, parse_time
 from ._tool_runs import ToolRun, tool_runs
@@ -76,6 +77,7 @@ __all__ = [
     "UsageError",
     "decode_json",
     "encode_json",
+    "fetch_rows",
     "find_files",
     "hookimpl",
     "one_line",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MESSAGE_COLUMNS = ("message_id", "role", "created_timestamp", "content_json", "metadata_json")
-_NAMES_A_SUBAGENT = "instr(content_json, 'subagent_session_id')"
+_NAMES_A_SUBAGENT = "instr(content_json, 'subagent_session_id') > 0"
 _NO_METADATA = Metadata()
 
 
@@ -121,7 +121,8 @@ def _link_subagents(db: Connection, messages: Table, listings: list[Listing]) ->
     for parent in sorted(listings, key=lambda listing: listing.seniority):
         if not unlinked:
             return
-        fetched = messages.rows(db, parent.id, only=_NAMES_A_SUBAGENT)
+        marks = messages.rows(db, parent.id, _NAMES_A_SUBAGENT)
+        fetched = [messages.row(db, rowid) for rowid, mark in marks if mark == (1,)]
         for row in _decode(fetched, partial(_row, parent.id), _ignore):
             for named in row.subagents:
                 if named != parent.id and named in unlinked:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from braindump_core import RECORD_LIMIT
+from braindump_core import fetch_rows
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -45,33 +45,21 @@ class Table(Struct):
         query = f"SELECT {self.owner}, count(*), min(rowid) FROM {self.name} GROUP BY 1"
         return {owner: (count, first) for owner, count, first in db.execute(query)}
 
-    def rows(self, db: Connection, session_id: str, only: str = "1") -> list[Fetched]:
-        """A session's rows that meet the condition `only`, in the order of their insertion."""
-        import sqlite3
-
-        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
-        fetched: list[Fetched] = []
-        for scope, values in self._scopes(session_id):
-            try:
-                query = f"SELECT rowid, {self.columns} FROM {self.name} WHERE {scope} AND {only}"
-                fetched += [(row[0], row[1:]) for row in db.execute(query, values)]
-            except (sqlite3.DatabaseError, MemoryError):
-                rowids = db.execute(f"SELECT rowid FROM {self.name} WHERE {scope}", values)
-                fetched += [self.row(db, rowid) for (rowid,) in rowids.fetchall()]
+    def rows(self, db: Connection, session_id: str, columns: str | None = None) -> list[Fetched]:
+        """A session's rows, in the order of their insertion."""
+        scopes = self._scopes(session_id)
+        fetched = (row for scope in scopes for row in self._fetch(db, columns, *scope))
         return sorted(fetched, key=lambda row: row[0])
 
     def row(self, db: Connection, rowid: int, columns: str | None = None) -> Fetched:
-        import sqlite3
+        fetched = self._fetch(db, columns, "rowid = ?", [rowid])
+        return fetched[0] if fetched else (rowid, "only its index entry is left")
 
-        query = f"SELECT {columns or self.columns} FROM {self.name} WHERE rowid = ?"
-        try:
-            return rowid, db.execute(query, [rowid]).fetchone() or "only its index entry is left"
-        except sqlite3.DataError:
-            return rowid, "larger than the limit of 128 MiB a record"
-        except MemoryError:
-            return rowid, "too large for the memory at hand; the limit is otherwise 128 MiB"
-        except sqlite3.DatabaseError as error:
-            return rowid, str(error)
+    def _fetch(
+        self, db: Connection, columns: str | None, where: str, values: list[Any]
+    ) -> list[Fetched]:
+        rows, lost = fetch_rows(db, self.name, columns or self.columns, where, values)
+        return [*((row[0], row[1:]) for row in rows), *lost.items()]
 
     def _map_runs(self, db: Connection) -> None:
         self.runs = {}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from braindump_core import RECORD_LIMIT, Problems, decode_json, read_sqlite
+from braindump_core import Problems, decode_json, fetch_rows, read_sqlite
 
 from ._records import MessageInfo, Part, Revert, SessionInfo, StoredMessage
 
@@ -59,9 +59,7 @@ class Database(msgspec.Struct, frozen=True):
 
 class _Tables:
     def __init__(self, connection: Connection) -> None:
-        import sqlite3
-
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
+        self._connection = connection
         self._execute = connection.execute
         self.skipped: list[str] = []
 
@@ -90,9 +88,8 @@ class _Tables:
         return [id_ for (id_,) in self._execute(query) if id_]
 
     def counts(self, session_id: str) -> list[int]:
-        queries = [
-            f"SELECT count(*) FROM {name} {self._where(name)}" for name in ("message", "part")
-        ]
+        tables = ("message", "part")
+        queries = [f"SELECT count(*) FROM {name} WHERE {self._scope(name)}" for name in tables]
         return [self._execute(query, [session_id]).fetchone()[0] for query in queries]
 
     def messages(self, session_id: str, with_parts: bool) -> list[StoredMessage]:
@@ -114,29 +111,16 @@ class _Tables:
     def _columns(self, table: str) -> set[str]:
         return {name for (name,) in self._execute("SELECT name FROM pragma_table_info(?)", [table])}
 
-    def _where(self, table: str) -> str:
-        """The clause that picks one session's rows."""
+    def _scope(self, table: str) -> str:
+        """The condition that picks one session's rows."""
         if table == "part" and "session_id" not in self._columns(table):
-            return "WHERE message_id IN (SELECT id FROM message WHERE session_id = ?)"
-        return "WHERE session_id = ?"
+            return "message_id IN (SELECT id FROM message WHERE session_id = ?)"
+        return "session_id = ?"
 
     def _rows(self, table: str, columns: str, session_id: str | None = None) -> list[Row]:
         """A table's rows, or one session's, in the order of their ids."""
-        import sqlite3
-
-        select = f"SELECT IFNULL(CAST(id AS TEXT), '') AS id, {columns} FROM {table}"
-        where, values = ("", []) if session_id is None else (self._where(table), [session_id])
-        try:
-            rows = self._execute(f"{select} {where}", values).fetchall()
-        except (sqlite3.DatabaseError, MemoryError):
-            # A corrupt page or a huge cell ends a query. One by one, it costs only its own rows.
-            rows = []
-            for (rowid,) in self._execute(f"SELECT rowid FROM {table} {where}", values).fetchall():
-                try:
-                    rows += self._execute(f"{select} WHERE rowid = ?", [rowid])
-                except (sqlite3.DataError, MemoryError):
-                    cause = "too large for the limit of 128 MiB a record, or for the memory at hand"
-                    self.skipped.append(f"row {rowid} of {table}: {cause}")
-                except sqlite3.DatabaseError as error:
-                    self.skipped.append(f"row {rowid} of {table}: {error}")
+        columns = f"IFNULL(CAST(id AS TEXT), '') AS id, {columns}"
+        where, values = ("1", []) if session_id is None else (self._scope(table), [session_id])
+        rows, lost = fetch_rows(self._connection, table, columns, where, values)
+        self.skipped += (f"row {rowid} of {table}: {cause}" for rowid, cause in lost.items())
         return sorted(rows, key=lambda row: row["id"])

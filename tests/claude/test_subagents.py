@@ -1,3 +1,4 @@
+from braindump_core import tool_runs
 from claude_logs import (
     assistant,
     read,
@@ -143,3 +144,20 @@ def test_an_agent_that_a_workflows_agent_launched_names_its_parent(home):
     )
 
     assert runs(turn) == [("a", None, 1), ("b", "a", 1)]
+
+
+def test_launches_that_share_an_id_keep_their_own_subagents(home):
+    write_session(home, "s1", user("Brief"), assistant("c8"), agent="a", start=4)
+    write_session(home, "s1", user("Brief"), launch("c9", "t"), done("t", "n"), agent="b", start=7)
+    write_session(home, "s1", user("Brief"), agent="n", start=8)
+
+    turns = turns_of(
+        home,
+        *(user("One"), assistant("c1", [tool_use("t")]), tool_result("t")),
+        *(user("Two"), launch("c2", "t"), done("t", "a")),
+        *(user("Three"), launch("c3", "t"), done("t", "b")),
+    )
+
+    assert list(map(runs, turns)) == [[], [("a", None, 1)], [("b", None, 1), ("n", "b", 0)]]
+    pairs = [(run.id, len(run.results)) for turn in turns for run in tool_runs(turn.entries)]
+    assert pairs == [("t", 1), ("t:s1-4:0", 1), ("t:s1-7:0", 1)]

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ._discovery import Discovery, Home, SessionRef
+from ._launches import separate_launches
 from ._model import (
     Block,
     Call,
@@ -68,6 +69,7 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     session.agent, session.id, session.key = ref.agent, ref.id, ref.key
     session.working_dir, session.file = ref.working_dir or None, valid_unicode(str(ref.file))
     normalize_session(session)
+    separate_launches(session)
     entries = session.entries
     session.start = ref.start or next((e.timestamp for e in entries if e.timestamp), None)
     if session.end is None:

@@ -36,7 +36,7 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
         return None
     return Session(
         entries=main.entries,
-        subagents=link_subagents(main, sides) if sides or main.launches else [],
+        subagents=link_subagents(main, sides) if sides or main.launch_ids else [],
         title=log.title,
         slug=next((row.slug for row in rows if row.slug), None),
         git_branch=next((row.git_branch for row in rows if row.git_branch), None),

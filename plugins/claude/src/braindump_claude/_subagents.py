@@ -6,12 +6,12 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from braindump_core import Subagent, ToolUse
+from braindump_core import Subagent, ToolUse, tool_runs
 
 from ._blocks import string_or_none, tool_argument
 from ._rows import ResultDetails
 from ._side_threads import SideThread
-from ._thread import Thread
+from ._thread import LAUNCHING_TOOLS, Thread
 
 
 class _Launch(Struct):
@@ -73,21 +73,24 @@ def _attach(subagent: Subagent, launch: _Launch) -> None:
 def _launches(main: Thread, sides: list[SideThread]) -> list[_Launch]:
     threads = [(None, main), *((side.id, side.thread) for side in sides)]
     notified = {task: time for _, t in reversed(threads) for task, time in t.notified.items()}
-    launches: dict[str, _Launch] = {}
+    launches, seen = [], set()
     for parent_id, thread in threads:
         for launch in _launches_of(thread, parent_id, notified):
-            launches.setdefault(launch.use.id, launch)
-    return list(launches.values())
+            if not (launch.inherited and launch.use.id in seen):
+                launches.append(launch)
+                seen.add(launch.use.id)
+    return launches
 
 
 def _launches_of(
     thread: Thread, parent_id: str | None, notified: dict[str, datetime | None]
 ) -> Iterator[_Launch]:
-    for use, message in thread.launches.values():
-        launch = _Launch(use, parent_id, message.inherited)
-        if use.id in thread.launch_results:
-            result, row = thread.launch_results[use.id]
-            launch.failed, launch.finished_at = result.outcome != "ok", row.timestamp
+    for run in tool_runs(thread.entries) if thread.launch_ids else ():
+        if run.use is None or run.use.name not in LAUNCHING_TOOLS:
+            continue
+        launch = _Launch(run.use, parent_id, run.message.inherited)
+        if run.results and (row := thread.launch_rows.get(id(run.results[0]))):
+            launch.failed, launch.finished_at = run.results[0].outcome != "ok", row.timestamp
             if isinstance(details := row.tool_use_result, ResultDetails):
                 launch.agent_id = string_or_none(details.agent_id)
                 launch.run_id = string_or_none(details.run_id)

@@ -23,8 +23,8 @@ class Thread:
         self.entries: list[Entry] = []
         self.opening_text: str | None = None
         self.picks_up_earlier_work = False  # It starts from a summary, or from an accepted plan.
-        self.launches: dict[str, tuple[ToolUse, Message]] = {}
-        self.launch_results: dict[str, tuple[ToolResult, UserRow]] = {}
+        self.launch_ids: set[str] = set()
+        self.launch_rows: dict[int, UserRow] = {}  # By the identity of the result that each holds.
         self.notified: dict[str, datetime | None] = {}  # When each background task ended.
         self._is_main = is_main
         self.ledger = Ledger(is_main=is_main)
@@ -74,7 +74,7 @@ class Thread:
             self._add_api_error(row, message.text)
         for block in blocks:
             if type(block) is ToolUse and block.name in LAUNCHING_TOOLS:
-                self.launches.setdefault(block.id, (block, message))
+                self.launch_ids.add(block.id)
 
     def _add_user(self, row: UserRow, inherited: bool) -> None:
         blocks = convert_content(row.message.content, row)
@@ -84,8 +84,8 @@ class Thread:
         for block in blocks:
             if type(block) is ToolResult:
                 message.origin = "tool"
-                if block.tool_use_id in self.launches:
-                    self.launch_results.setdefault(block.tool_use_id, (block, row))
+                if block.tool_use_id in self.launch_ids:
+                    self.launch_rows[id(block)] = row
         if message.origin == "tool":
             self._unanswered_command = None
             if self._is_main and len(blocks) > 1 and not inherited:

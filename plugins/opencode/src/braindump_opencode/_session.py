@@ -16,14 +16,12 @@ class Family(Struct):
 
 
 def read_session(family: Family, problems: Problems) -> Session | None:
-    tool_ids: set[str] = set()
-
     def read(stored: StoredSession) -> Thread:
         messages = stored.read(problems)
         inherited = family.catalog.inherited(stored, messages)
-        return Thread(stored.info, messages, inherited, tool_ids, is_main=stored is family.main)
+        return Thread(stored.info, messages, inherited, is_main=stored is family.main)
 
-    main = read(family.main) if family.main else Thread(SessionInfo(), [], {}, tool_ids)
+    main = read(family.main) if family.main else Thread(SessionInfo(), [], {})
     threads: dict[str | None, Thread] = {None: main}
     subagents = {}
     for child in family.children:

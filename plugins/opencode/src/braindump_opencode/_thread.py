@@ -46,14 +46,11 @@ class _Step(Struct, gc=False):
 
 
 class Thread:
-    """`tool_ids` is shared by the threads of a session."""
-
     def __init__(
         self,
         info: SessionInfo,
         messages: list[StoredMessage],
         inherited: dict[str, str],
-        tool_ids: set[str],
         *,
         is_main: bool = True,
     ) -> None:
@@ -63,7 +60,7 @@ class Thread:
         self.starts_with_copies = any(
             first.info.time.created < (info.time.created or 0) for first in messages[:1]
         )
-        self._is_main, self._tool_ids = is_main, tool_ids
+        self._is_main = is_main
         self._providers: Counter[str] = Counter()
         self._has_turn = False
         self._busy_until = 0  # When the open turn's latest answer was complete.
@@ -165,10 +162,7 @@ class Thread:
     def _note_launch(self, tool: ToolPart, message: Message) -> None:
         child = tool.state.metadata.session_id if tool.state.metadata else None
         if tool.tool == "task" and child and isinstance(child, str) and not message.inherited:
-            if tool.call_id in self._tool_ids:  # Some providers number each answer's calls anew.
-                tool.call_id = f"{message.id}:{tool.call_id}"
             self.launches.append(Launch(tool.call_id, child, argument(tool, "description")))
-        self._tool_ids.add(tool.call_id)
 
     def _add_result(self, holder: Message, tool: ToolPart) -> None:
         if not (result := convert_result(tool)):

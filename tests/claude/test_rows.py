@@ -102,6 +102,15 @@ def test_a_mid_turn_message_counts_once_in_any_of_its_forms(home):
     assert turn.mid_turn_messages == ["first", "second", "third"]
 
 
+def test_the_clients_note_after_a_tool_search_is_no_message_of_the_persons(home):
+    found = tool_result("t1", [{"type": "tool_reference", "tool_name": "WebFetch"}])
+    found["message"]["content"].append(text("Tool loaded."))
+
+    [turn] = turns_of(home, user("Go"), assistant("c1", [tool_use("t1", "ToolSearch")]), found)
+
+    assert (turn.tools, turn.mid_turn_messages) == ({"ToolSearch": 1}, [])
+
+
 def test_only_real_failures_are_errors(home):
     [turn] = turns_of(
         home,

@@ -1,6 +1,7 @@
 from braindump_core import tool_runs
 from claude_logs import (
     assistant,
+    at,
     read,
     stamped,
     tool_result,
@@ -80,6 +81,20 @@ def test_a_background_agent_ends_at_its_notification_and_a_resume_adds_nothing(h
     )
 
     assert [[run.completed_in_turn for run in turn.subagents] for turn in turns] == [[1], [], []]
+
+
+def test_a_notification_that_waited_for_a_prompt_counts_in_that_prompts_turn(home):
+    write_session(home, "s1", user("Brief"), assistant("c9"), agent="a")
+    notice = "<task-notification><task-id>a</task-id></task-notification>"
+    queued = {"type": "queued_command", "commandMode": "task-notification", "prompt": notice}
+
+    first, _ = turns_of(
+        home,
+        *(user("One"), launch("c1", "t1"), done("t1", "a", "async_launched")),
+        *(user("Two"), {"type": "attachment", "attachment": queued, "timestamp": at(2.5)}),
+    )
+
+    assert [run.completed_in_turn for run in first.subagents] == [1]
 
 
 def test_an_agent_that_nothing_launched_counts_in_usage_only(home):

@@ -2,9 +2,9 @@
 
 import re
 from collections import deque
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from braindump_core import Entry, Event, Message, ToolResult, ToolUse
+from braindump_core import Block, Entry, Event, Message, Text, ToolResult, ToolUse
 
 from ._blocks import INTERRUPT_MARKERS, convert_content, loose_blocks
 from ._calls import Counted, Ledger
@@ -14,6 +14,8 @@ from ._user_rows import NOTIFICATION, classify, command_line, command_name, elem
 LAUNCHING_TOOLS = ("Agent", "Task", "Workflow")
 _TASK_ID = re.compile(r"<task-id>([^<]*)</task-id>")
 _PLAN = "Implement the following plan:"
+_AFTER_TOOL_SEARCH = Text("Tool loaded.")  # The client's own words.
+_INSTANT = timedelta(microseconds=1)
 
 
 class Thread:
@@ -89,7 +91,7 @@ class Thread:
         if message.origin == "tool":
             self._unanswered_command = None
             if self._is_main and len(blocks) > 1 and not inherited:
-                self._add_words_beside_result(row, own_text(blocks))
+                self._add_words_beside_result(row, blocks)
             return
         text = row.message.content if isinstance(row.message.content, str) else own_text(blocks)
         if self._is_main:
@@ -139,7 +141,8 @@ class Thread:
             self._unanswered_command.opens_turn = self._has_prompt = True
             self._unanswered_command = None
 
-    def _add_words_beside_result(self, row: UserRow, text: str) -> None:
+    def _add_words_beside_result(self, row: UserRow, blocks: list[Block]) -> None:
+        text = own_text([block for block in blocks if block != _AFTER_TOOL_SEARCH])
         if text in INTERRUPT_MARKERS:
             self.entries.append(Event("interrupt", row.timestamp))
         elif text:
@@ -190,6 +193,6 @@ class Thread:
 
     def _note_notification(self, row: ChainRow, text: str) -> None:
         # An attachment bears the time when it was queued, which may be before this turn began.
-        times = [row.timestamp, *(entry.timestamp for entry in self.entries[-1:])]
+        times = [row.timestamp, *(e.timestamp + _INSTANT for e in self.entries[-1:] if e.timestamp)]
         for task_id in _TASK_ID.findall(text):
             self.notified.setdefault(task_id, max(filter(None, times), default=None))

@@ -80,3 +80,15 @@ def test_a_copy_that_went_its_own_way_is_named(home, tmp_path):
 
     assert [session.usage().api_calls for session in history.sessions()] == [2]
     assert [problem.where for problem in history.problems] == [str(other)]
+
+
+def test_compaction_calls_count_once_from_every_folder_of_a_session_that_moved(home):
+    write_session(home, "s1", user("Go"), assistant("c1"))
+    for cwd, requests in {"/old": ["r1", "r2"], "/home/dev/shop": ["r2", "r3"]}.items():
+        came = [{"came": {"requestId": id_, "usage": {"output_tokens": 100}}} for id_ in requests]
+        path = project_folder(home, cwd) / "s1/subagents/model-calls/calls.jsonl.record"
+        write_jsonl(path, *({"type": "attachment", "attachment": each} for each in came))
+
+    [(session, _)] = read(home)
+
+    assert (session.usage().api_calls, session.usage().tokens.output) == (4, 305)

@@ -176,3 +176,13 @@ def test_launches_that_share_an_id_keep_their_own_subagents(home):
     assert list(map(runs, turns)) == [[], [("a", None, 1)], [("b", None, 1), ("n", "b", 0)]]
     pairs = [(run.id, len(run.results)) for turn in turns for run in tool_runs(turn.entries)]
     assert pairs == [("t", 1), ("t:s1-4:0", 1), ("t:s1-7:0", 1)]
+
+
+def test_a_replay_of_a_call_that_a_fork_zeroed_is_not_paid_for_again(home):
+    write_session(home, "origin", user("Go"), assistant("c1"), assistant("c2"))
+    zeroed = assistant("c2", tokens=(0, 0, 0, 0), timestamp=at(2), requestSessionId="origin")
+    write_session(home, "fork", zeroed, user("On"), assistant("c3"), start=10)
+    replay = assistant("c2", timestamp=at(2), requestId="another")
+    write_session(home, "fork", replay, user("By the way"), assistant("c4"), agent="a", start=20)
+
+    assert sorted(session.usage().tokens.output for session, _ in read(home)) == [10, 10]

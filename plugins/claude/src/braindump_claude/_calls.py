@@ -79,6 +79,8 @@ class Ledger:
             )
             if each.request_id:
                 yield each.message_id, each.request_id
+            if not each.prompt_size:  # A fork zeroed it, but a replay may have the real counts.
+                yield each.message_id, each.call.timestamp
 
     def settle(self, entries: list[Entry], counted: Counted) -> list[Entry]:
         """Give the calls their tokens, and drop those that are paid for elsewhere."""
@@ -108,15 +110,19 @@ def _revise(
             yield from advice.get(entry.id, ())
 
 
-def read_compaction_calls(path: Path, problems: Problems) -> Iterator[Call]:
-    model = None
-    seen = set()
-    for row in read_jsonl(path, ModelCallRow, problems):
-        sent, came = row.attachment.sent, row.attachment.came
-        model = sent.model if sent else model
-        if came and came.usage and (key := came.request_id or row.uuid or "") not in seen:
-            seen.add(key)
-            yield _bill(Call(key, None, row.timestamp, model, "compaction"), came.usage)
+def read_compaction_calls(paths: list[Path], problems: Problems) -> list[Call]:
+    """A session that moved has a file in each folder, and a backup repeats one."""
+    calls: dict[str, Call] = {}
+    for path in paths:
+        model = None
+        for row in read_jsonl(path, ModelCallRow, problems):
+            sent, came = row.attachment.sent, row.attachment.came
+            model = sent.model if sent else model
+            if came and came.usage:
+                call = Call(came.request_id or row.uuid or "", None, row.timestamp, model)
+                call.purpose = "compaction"
+                calls.setdefault(call.id, _bill(call, came.usage))
+    return list(calls.values())
 
 
 def _is_replay(response: _Response, counted: Counted) -> bool:
@@ -124,6 +130,8 @@ def _is_replay(response: _Response, counted: Counted) -> bool:
     id_, size = response.message_id, response.prompt_size
     if not size:
         return (id_,) in counted
+    if (id_, response.call.timestamp) in counted:
+        return True
     if response.request_id:
         return (id_, size) in counted or (id_, response.request_id) in counted
     # Behind a gateway with one id, parallel subagents may well send prompts of one size.

@@ -82,7 +82,7 @@ def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> Ses
         SubagentLog(agent, fullest_first(files, warnings)[0], copies.metas.get(agent))
         for agent, files in sorted(copies.subagents.items())
     ]
-    compaction_calls = sorted(copies.compaction_calls, key=_size)[-1:]
+    compaction_calls = sorted(copies.compaction_calls, key=lambda file: (file.size, file.place))
     files = [*(log.file for log in subagents), *compaction_calls]
 
     main = None
@@ -109,10 +109,6 @@ def _with_heads(files: list[LogFile], problems: Problems) -> Iterator[tuple[LogF
     for file in files:
         if head := read_head(file.path, problems):
             yield file, head
-
-
-def _size(file: LogFile) -> int:
-    return file.size
 
 
 def _start(found: tuple[LogFile, Head]) -> float:

@@ -30,8 +30,7 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
 
     _finish(main, sides)
     sides = [side for side in sides if any(type(e) is Message for e in side.thread.entries)]
-    for file in logs.compaction_calls:
-        main.entries += read_compaction_calls(file.path, problems)
+    main.entries += read_compaction_calls([file.path for file in logs.compaction_calls], problems)
     if not main.entries and not sides:
         return None
     return Session(

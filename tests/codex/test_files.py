@@ -1,7 +1,7 @@
 """Where rollouts are found, and which copy is read."""
 
 from braindump_core import History
-from codex.rollouts import compress, exchange, messages, outputs, prompts, read, uuid, write
+from codex.rollouts import at, compress, exchange, messages, outputs, prompts, read, uuid, write
 from support import run, run_json, sessions, write_jsonl
 
 
@@ -83,6 +83,15 @@ def test_the_last_line_of_the_index_gives_the_title(home):
     assert (
         History(agents="codex", homes=home).refs()[0].files[".codex/session_index.jsonl"] == index
     )
+
+
+def test_an_older_backup_does_not_bring_back_an_old_title(home, tmp_path):
+    for folder, name, second in [(tmp_path, "Old", 5), (home, "New", 50)]:
+        write(folder, 0, exchange("A", 1))
+        entry = {"id": uuid(0), "thread_name": name, "updated_at": at(second)}
+        write_jsonl(folder / ".codex/session_index.jsonl", entry)
+
+    assert read(home, tmp_path)[0].title == read(tmp_path, home)[0].title == "New"
 
 
 def test_files_that_hold_no_session_yet_are_passed_over(home):

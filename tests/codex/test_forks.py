@@ -52,6 +52,16 @@ def test_a_copy_is_inherited(home, turn):
     assert read(home, session_id=forked.id) == [forked]
 
 
+def test_a_fork_keeps_its_own_turns_when_a_newer_client_resumes_it(home, turn):
+    write(home, 0, turn(1, 1))
+    resumed = task(900, prompt("4"), answer(), usage(4))
+    fork(home, 100, 0, header(0), turn(1, 1), turn(100, 2), resumed)
+
+    origin, forked = read(home)
+
+    assert (outputs([origin, forked]), prompts(forked)) == ([1, 6], ["2", "4"])
+
+
 def test_a_fork_with_no_turn_of_its_own_has_no_calls(home, turn):
     write(home, 0, turn(1, 1))
     fork(home, 100, 0, header(0), turn(1, 1))

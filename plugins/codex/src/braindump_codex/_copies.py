@@ -31,7 +31,8 @@ def count_inherited(
     if not header.copied_from:
         return 0
     end = _end_by_turn_ids(header.id, lines)
-    if end is not None and header.copied_from in catalog.threads:
+    # Turns without an id may be the fork's own, from before a newer client resumed it.
+    if end is not None and header.copied_from in catalog.threads and _has_turn_ids(lines[:end]):
         return end
 
     # Either only the calls show where the copy ends, or some of them may have no other owner.
@@ -60,6 +61,11 @@ def _end_by_turn_ids(thread_id: str, lines: list[Line]) -> int | None:
             if begun and begun[1] >= born[1]:
                 return position
     return len(lines) if begun else None
+
+
+def _has_turn_ids(lines: list[Line]) -> bool:
+    starts = (line.payload for line in lines if isinstance(line.payload, TaskStarted | TurnContext))
+    return any(_UUID_V7.match(start.turn_id or "") for start in starts)
 
 
 def _next_prompt(lines: list[Line], start: int) -> int:

@@ -15,7 +15,7 @@ STANDARD_ROOT = ".codex"
 FOLDERS = ("sessions", "archived_sessions")
 INDEX = "session_index.jsonl"
 
-Titles = dict[Path, dict[str, str | None]]  # By root, then by thread.
+Titles = dict[Path, dict[str, IndexEntry]]  # By root, then by thread.
 
 
 def discover(homes: list[Home], problems: Problems) -> Discovery:
@@ -60,10 +60,10 @@ def _best(copies: list[Rollout]) -> Rollout:
     return max(copies, key=lambda c: (c.text_size(), not c.header_lost, not c.is_compressed))
 
 
-def _read_titles(root: Path, problems: Problems) -> dict[str, str | None]:
+def _read_titles(root: Path, problems: Problems) -> dict[str, IndexEntry]:
     if not os.path.isfile(root / INDEX):
         return {}
-    return {entry.id: entry.thread_name for entry in read_jsonl(root / INDEX, IndexEntry, problems)}
+    return {entry.id: entry for entry in read_jsonl(root / INDEX, IndexEntry, problems)}
 
 
 def _ref(session_id: str, logs: list[ThreadLog], titles: Titles, catalog: Catalog) -> SessionRef:
@@ -71,10 +71,10 @@ def _ref(session_id: str, logs: list[ThreadLog], titles: Titles, catalog: Catalo
     first = (main or logs[0]).rollouts[0]
     files = {_place(each.path, each.root): each.path for log in logs for each in log.rollouts}
     title = None
-    for root in (first.root, *titles):
-        if title := titles[root].get(session_id):
-            files[_place(root / INDEX, root)] = root / INDEX
-            break
+    if roots := [root for root in titles if session_id in titles[root]]:
+        root = max(roots, key=lambda root: titles[root][session_id].updated_at or "")
+        title = titles[root][session_id].thread_name
+        files[_place(root / INDEX, root)] = root / INDEX
     subagents = [log for log in logs if log is not main]
     return SessionRef(
         session_id,

@@ -303,3 +303,4 @@ class IndexEntry(Struct, gc=False):
 
     id: str
     thread_name: str | None = None
+    updated_at: str | None = None  # RFC 3339 in UTC, so it sorts as text.

@@ -141,6 +141,23 @@ def test_a_subagent_logged_beside_its_parent_opens_no_turn(home):
     assert (prompts(turns), len(session.subagents), session.usage().api_calls) == (["One."], 1, 2)
 
 
+def test_a_whole_file_says_after_its_messages_that_it_is_a_subagents(home):
+    task = write_whole(home, user("u2", "Task."), answer("a2"), kind="subagent")
+    task.rename(task.with_name("session-2.json"))
+    write_whole(home, user("u1", "One."), answer("a1"), kind="main")
+
+    session, turns = only(home)
+
+    assert (prompts(turns), len(session.subagents), session.usage().api_calls) == (["One."], 1, 2)
+
+
+def test_the_file_of_a_session_is_not_the_stub_that_a_resume_left(home):
+    log = write_lines(home, *FIRST)
+    write_jsonl(chats(home) / "session-2.jsonl", header(second=60))
+
+    assert only(home)[0].file == str(log)
+
+
 def test_subagents_that_are_each_others_parents_count_once(home):
     write_subagent(home, "one", *FIRST, parent="two")
     write_subagent(home, "two", *FIRST, parent="one")

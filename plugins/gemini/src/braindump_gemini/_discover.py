@@ -120,4 +120,6 @@ def _ref(id_: str, logs: list[_Log], projects: Projects, originals: Originals) -
         files |= projects.side_files(log.project)
     folders = (projects.working_dir(log.project, log.project_hash) for log in leading)
     working_dir = next(filter(None, folders), None)
-    return SessionRef(id_, notes.start, working_dir, leading[-1].path, files=files, notes=notes)
+    # A resume may leave a stub with a later start.
+    fullest = max({log.start: log for log in leading}.values(), key=lambda log: log.size)
+    return SessionRef(id_, notes.start, working_dir, fullest.path, files=files, notes=notes)

@@ -1,6 +1,7 @@
 """Read the older kind of log, which is one JSON object, so that damage costs only what it hits."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -19,6 +20,7 @@ _MESSAGE_START = re.compile(
     rb'"type":\s*"(?:user|gemini|info|error|warning)"'
 )
 _LONGEST_START = 512
+_SUBAGENT_KIND = re.compile(rb'"kind":\s*"subagent"')
 
 
 def read_whole_file(path: Path, problems: Problems) -> Iterator[Record]:
@@ -42,9 +44,12 @@ def read_whole_file(path: Path, problems: Problems) -> Iterator[Record]:
 
 
 def peek_header(path: Path) -> Record | None:
-    """Read the fields that stand before the messages, and no further."""
+    """Read the fields that stand before the messages. None if the whole file must be read."""
     with suppress(OSError, ValueError), path.open("rb") as file:
         start = file.read(_CHUNK)
+        file.seek(max(file.seek(0, os.SEEK_END) - _CHUNK, 0))
+        if _SUBAGENT_KIND.search(file.read()):  # The client writes `kind` after the messages.
+            return None
         if first_message := _MESSAGE_START.search(start):
             return decode_json(start[: first_message.start()] + b"]}", Record)
     return None

@@ -1,6 +1,7 @@
 """What is found in a text, and what is left alone."""
 
 from collections import Counter
+from string import ascii_letters, digits
 
 import pytest
 from hypothesis import given
@@ -124,6 +125,8 @@ def test_a_password_is_found_by_its_place(place, value):
         '"SessionToken": "{}"',
         '"refresh_token":"{}"',
         "const apiKey = '{}';",
+        'api_key=f"{}"',
+        "api_key = r'{}'",
         "client_secret: {}",
         "SECRET_KEY_BASE={}",
         "DEEPL_KEY={}",
@@ -182,6 +185,24 @@ def test_a_secret_is_found_by_its_place_and_its_look_together(place, value, kind
 
 
 @pytest.mark.parametrize(
+    ("place", "length", "symbols"),
+    [
+        ("api_key: {}", 20, ""),
+        ("Authorization: Bearer {}", 20, ""),
+        ('{{"token": "{}"}}', 20, ""),
+        ("SECRET_KEY = '{}'", 50, "!@#$%^&*(-_=+)"),
+        ("SECRET_KEY: {}\nDEBUG: true", 50, "!@#$%^&*(-_=+)"),
+    ],
+)
+def test_nearly_every_random_value_goes_whole(place, length, symbols):
+    values = [noise(length, ascii_letters + digits + symbols, seed) for seed in range(500)]
+
+    gone = [redact(place.format(value)) == place.format("[REDACTED:secret]") for value in values]
+
+    assert sum(gone) >= 475
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
@@ -205,6 +226,9 @@ def test_a_secret_is_found_by_its_place_and_its_look_together(place, value, kind
         "self.api_key = config.s3.api_key",
         "const token = await getToken();",
         "token = tokens[0]",
+        "token = oauth2AccessToken; api_key = getMyApiKeyForUser",
+        r'''password = r"^(?=.*\d).{8,}$"; api_key = f"{prefix}-{rest}"''',
+        "PASSWORD=$(get_s3_key_v2_prod)",
         'if password == "": pass',
         'input("Password: ") or print("again")',
         '"password": "Enter your password"',

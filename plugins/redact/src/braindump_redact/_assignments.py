@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ._judge import (
+    is_generated,
     is_secret_by_hint,
     is_secret_in_prose,
     is_secret_literal,
@@ -50,7 +51,8 @@ _LINK = re.compile(
 )
 _QUOTED = re.compile(
     r"""
-      [bu]? (?P<quote>"{3}|'{3}|["'`]) (?![\s),;])
+      (?: [bu] | [fr](?=["'][\w+/=.-]++(?:["']|\Z)) )?  # But no template, and no pattern.
+      (?P<quote>"{3}|'{3}|["'`]) (?![\s),;])
       (?P<plain> (?:(?!(?P=quote))(?:\\.|[^\\\n]))++ ) (?:(?P=quote)|\\?\Z)
     | (?P<escape>\\{1,7}["']) (?P<escaped> (?:(?!(?P=escape)).)++ ) (?:(?P=escape)|\Z)
     """,
@@ -63,6 +65,8 @@ _WORD = re.compile(
 _SPOKEN = re.compile(rf"""["'`]?({_WORD.pattern})""")
 # Outside code, brackets are just characters.
 _SHELL_WORD = re.compile(rf"""(?:[^\s"'`\\,;&]|{_INNER_PUNCTUATION})++""")
+# A generated password may hold brackets, or begin as a variable does.
+_JUMBLE = re.compile(r"""(["'])?([\w!@#$%^&*()=+-]{16,150}+)(?(1)\1|(?![^\r\n]))""", re.ASCII)
 _CALL = re.compile(r"[\w.]*+[(\[](?:[\w.]*+[)\]]?\Z)")
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n#&"']|\\n|;\w|\Z)""")
 _REST_OF_LINE = re.compile(r".*")
@@ -100,6 +104,9 @@ def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | 
         if not spoken or not is_secret(name, strength, spoken[1]):
             return None
         return Span(spoken.start(1), _whole(spoken), kind_of(strength))
+
+    if (jumble := _JUMBLE.match(text, start)) and is_generated(jumble[2]):
+        return Span(*jumble.span(2), kind_of(strength))
 
     if quoted := _QUOTED.match(text, start, start + GLANCE):
         group = quoted.lastgroup or ""

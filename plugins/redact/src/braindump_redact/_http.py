@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ._assignments import GLANCE, QUOTE
-from ._judge import is_stand_in, looks_random
+from ._judge import could_be_issued, is_stand_in, looks_random
 from ._scan import Span, positions
 
 _HEADER_CLUES = (b"authorization", b"bearer ", b"cookie", b"sig=", b"signature=", b"key=")
@@ -49,7 +49,7 @@ def find_headers(text: str, folded: bytes) -> Iterator[Span]:
             start, end = found.span(found.lastindex or 0)
             value = text[start:end]
             is_basic = folded.endswith(b"basic ", 0, start) and not value[1:].islower()
-            if is_basic or looks_random(value):
+            if is_basic or could_be_issued(value):
                 yield Span(start, end, "secret")
 
 

@@ -46,6 +46,10 @@ _PLACEHOLDER = re.compile(
 )
 _CODE = re.compile(r"[&*!@:]{0,2}[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[?!:.]?")
 _RANDOM = re.compile(r"\d[A-Za-z]+\d|(?:[a-z]{1,2}[A-Z]+){4}|[A-Za-z]\d{4}|[a-z]{20}|[A-Z]{20}")
+_CAMEL_CASE = re.compile(r"[a-z]{2,12}+(?:[A-Z][a-z]{1,12}+)++")
+_PIECE = re.compile(rf"{_WORD.pattern}|\d+")
+_DIGIT_BY_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
+_SYMBOL = re.compile(r"[!@#$^*]")
 _LABEL = re.compile(r"(?i)pass(?:word|phrase)|\b(?:secret|key|token)s?\b")
 _SHORT_FOR_PASSWORD = ("pass", "pwd")
 _TYPE = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Private|Secret|Signing)Key")
@@ -80,7 +84,24 @@ def is_stand_in(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    return bool(_RANDOM.search(value))
+    if _CAMEL_CASE.fullmatch(value):
+        return False
+    if _RANDOM.search(value):
+        return True
+    # The words of a name are longer than those that chance makes.
+    return value.isalnum() and 16 <= len(value) < 3 * len(_PIECE.findall(value))
+
+
+def could_be_issued(value: str) -> bool:
+    """A laxer test than `looks_random`, for a value that cannot be the name of a variable."""
+    return looks_random(value) or (len(value) >= 16 and value.isalnum() and _is_mixed(value))
+
+
+def is_generated(value: str) -> bool:
+    """Whether it mixes letters, digits and symbols as a password generator does, and code not."""
+    is_command = value.startswith("$(") and value.endswith(")")
+    has_symbol = bool(_SYMBOL.search(value))
+    return has_symbol and not is_command and len(_DIGIT_BY_LETTER.findall(value)) >= 3
 
 
 def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
@@ -92,7 +113,7 @@ def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
     if " " in value:  # A passphrase, unless it is a label or a message about one.
         return strength != "maybe" and not _LABEL.search(value)
     if strength == "maybe":
-        return looks_random(value) or (name.lower().endswith("token") and "-" in value)
+        return could_be_issued(value) or (name.lower().endswith("token") and "-" in value)
     is_variable_name = value.isupper() and "_" in value and strength_of(value)
     return not is_variable_name and _squeezed(value) != _squeezed(name)
 

@@ -12,6 +12,10 @@ class Option(Struct, frozen=True):
     metavar: str | None = None
     aliases: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if isinstance(self.aliases, str):
+            raise TypeError(f"Option.aliases must be a tuple: ({self.aliases!r},)")
+
 
 class Exporter(Struct, frozen=True, kw_only=True):
     schema: Any = None  # The msgspec type of its JSON output, for `braindump schema`.

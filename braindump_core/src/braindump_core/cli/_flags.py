@@ -65,9 +65,9 @@ class Invocation(Struct):
             parameters["", "project_dir"] = str | None, argument
         for group, options_type in groups.items():
             for field in msgspec.structs.fields(options_type):
-                flag = flag_name(field.name)
-                if isinstance(group, Plugin) and (owner := owners.setdefault(flag, group)) != group:
-                    raise PluginError(group, f"{flag} is taken by {owner}.")
+                for flag in _spellings(field) if isinstance(group, Plugin) else ():
+                    if (owner := owners.setdefault(flag, group)) != group:
+                        raise PluginError(group, f"{flag} is taken by {owner}.")
                 parameters[group, field.name] = _parameter(field)
 
         given: dict[Group, dict[str, Any]] = {group: {} for group in ("", *groups)}
@@ -114,12 +114,22 @@ def _run_typer(
     return values
 
 
+def _about(field: FieldInfo) -> Option:
+    return next((p for p in annotation_parts(field.type) if isinstance(p, Option)), Option(""))
+
+
+def _spellings(field: FieldInfo) -> list[str]:
+    flag = flag_name(field.name)
+    negation = [f"--no-{flag[2:]}"] if field.default is True else []
+    return [flag, *negation, *_about(field).aliases]
+
+
 def _parameter(field: FieldInfo) -> tuple[Any, Any]:
     """Declare a field to typer as text or a switch. msgspec converts the text afterwards."""
     import typer
 
     parts = list(annotation_parts(field.type))
-    about = next((part for part in parts if isinstance(part, Option)), Option(""))
+    about = _about(field)
     choices = "|".join(choices_of(field.type))
     metavar = about.metavar or choices or field.name.upper()
     repeats = any(get_origin(part) in (list, tuple) for part in parts)

@@ -53,6 +53,7 @@ class SelectionOptions(HomeOptions):
 
 
 RESERVED_COMMANDS = ("dump", "plugins", "schema", "help")
-RESERVED_FLAGS = {"--exporter", "--help", "--version", "--session", "--from", "--to"} | {
+RESERVED_FLAGS = {"--exporter", "--help", "-h", "--version", "--session", "--from", "--to", "-o"}
+RESERVED_FLAGS |= {
     flag_name(name) for name in RunOptions.__struct_fields__ + SelectionOptions.__struct_fields__
 }

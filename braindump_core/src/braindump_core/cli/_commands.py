@@ -1,5 +1,6 @@
 """The commands that the core provides, and the way into those of plugins."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated
 
@@ -7,13 +8,13 @@ import msgspec
 from msgspec import Struct
 
 from .._declarations import Option
-from .._errors import UsageError
+from .._errors import BraindumpError, UsageError
 from .._options import build_options
 from .._plugins import PluginError, Plugins
 from .._text import one_line
 from ._flags import Invocation
 from ._inventory import list_plugins
-from ._reading import read_request
+from ._reading import Request, read_request
 from ._shared_options import RunOptions
 from ._target import open_output
 
@@ -59,12 +60,22 @@ def dump(invocation: Invocation) -> int:
         if file is None or str(file) == "-":
             raise UsageError(f"the {plugin.name} exporter writes a folder: name it with -o DIR.")
         file, folder = None, file
+    _protect_earlier_output(request)
     with open_output(file, invocation.stderr, folder=folder) as output:
         plugins.call(
             plugin, "export", history=request.history, output=output, options=request.options
         )
     request.history.sum_up()
     return 0
+
+
+def _protect_earlier_output(request: Request) -> None:
+    """Where a source fails and no other has a session, an empty result would only destroy."""
+    path, history = request.run.output, request.history
+    if path is None or not (os.path.isfile(path) or os.path.isdir(path)):
+        return
+    if not history.refs(any_start=True) and any(p.severity == "error" for p in history.problems):
+        raise BraindumpError(f"no session could be read, so {path} was left as it is.")
 
 
 def schema(invocation: Invocation) -> int:

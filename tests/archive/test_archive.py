@@ -41,7 +41,7 @@ def archive(vault, *args):
     return result.stdout.splitlines()[-1]
 
 
-def install(home, *names):
+def copy_in(home, *names):
     for name in names:
         shutil.copytree(RECORDED / name, home, dirs_exist_ok=True)
 
@@ -58,14 +58,16 @@ def identities(folder):
 def archive_files(vault, files):
     """Archive one session of a source that names these files."""
     history, stream = History(), io.BytesIO()
-    history.refs = lambda: [SessionRef("s1", None, None, Path("log"), files=files)]
+    history.refs = lambda: [
+        SessionRef("s1", None, None, Path("log"), key="s1", files=files, agent="claude")
+    ]
     run_command(history, Output(stream), Options(str(vault)))
     return stream.getvalue().decode(), [str(problem) for problem in history.problems]
 
 
 @pytest.mark.parametrize("name", HOMES)
 def test_the_archive_gives_the_same_sessions_beside_the_logs_and_without_them(home, vault, name):
-    install(home, name)
+    copy_in(home, name)
     original, logs = sessions(home), snapshot(home)
 
     archive(vault)
@@ -81,7 +83,7 @@ def test_the_archive_gives_the_same_sessions_beside_the_logs_and_without_them(ho
 
 
 def test_each_file_lies_at_its_place_in_a_home_and_no_credential_or_setting_does(home, vault):
-    install(home, "claude-2.1.358", "codex-0.177.3", "gemini-0.72.0")
+    copy_in(home, "claude-2.1.358", "codex-0.177.3", "gemini-0.72.0")
     private = [
         *(".claude.json", ".claude/.credentials.json", ".claude/settings.json"),
         *(".codex/auth.json", ".codex/config.toml", ".gemini/oauth_creds.json", ".gemini/.env"),
@@ -161,7 +163,7 @@ def test_a_log_that_began_again_and_outgrew_its_copy_does_not_erase_it(home, vau
 
 @pytest.mark.parametrize("archive_first", [True, False])
 def test_the_archive_may_be_among_the_homes(home, vault, archive_first):
-    install(home, "claude-2.1.358", "codex-0.177.3", "gemini-0.72.0")
+    copy_in(home, "claude-2.1.358", "codex-0.177.3", "gemini-0.72.0")
     archive(vault)
     logs = [home / path.relative_to(vault) for path in vault.rglob("*.jsonl")]
     for log in logs:
@@ -174,7 +176,7 @@ def test_the_archive_may_be_among_the_homes(home, vault, archive_first):
 
 
 def test_agents_that_keep_a_database_are_named(home, vault):
-    install(home, "goose-1.52.0")
+    copy_in(home, "goose-1.52.0")
     count = len(sessions(home))
 
     result = run("archive", vault, "--strict")
@@ -303,3 +305,29 @@ def test_a_slow_run_does_not_undo_a_faster_one(home, vault, monkeypatch):
     archive_files(vault, {PLACE: log})
 
     assert snapshot(vault) == {vault / PLACE: log.read_bytes()}
+
+
+@pytest.mark.parametrize("in_home", [True, False])
+def test_a_session_that_the_archive_would_not_give_back_is_an_error(
+    install, home, vault, tmp_path, monkeypatch, in_home
+):
+    code = """
+        from pathlib import Path
+
+        @hookimpl
+        def discover_sessions(homes):
+            log = Path(homes[0].env.get("ACME_DIR") or homes[0].path / ".acme", "log")
+            return Discovery([], [SessionRef("s", None, None, log)] if log.exists() else [])
+
+        @hookimpl
+        def parse_session(): ...
+    """
+    install("source", "acme", code)
+    (moved := (home if in_home else tmp_path) / "moved").mkdir()
+    (moved / "log").write_text("Hi")
+    monkeypatch.setenv("ACME_DIR", str(moved))
+
+    result = run("archive", vault)
+
+    assert (result.returncode, "database" in result.stdout) == (1, False)
+    assert "lacks 1 session of acme" in result.stderr

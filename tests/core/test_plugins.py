@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support import SAMPLE_HOME, analyzed, run, run_json
+from support import SAMPLE_HOME, analyzed, run, run_json, snapshot
 
 SOURCE = """
     from pathlib import Path
@@ -254,10 +254,57 @@ def test_a_commands_struct_becomes_its_arguments_and_flags(install):
     assert run("echo").returncode == 2
 
 
-def test_a_flag_that_the_core_owns_cannot_be_claimed(install):
-    install("command", "echo", COMMAND.replace("times: int", "since: int"))
+@pytest.mark.parametrize(
+    ("field", "cause"),
+    [
+        ("since: int = 1", "--since is taken"),
+        ("subdirs: bool = True", "--no-subdirs is taken"),
+        ("out: Annotated[int, Option('', 'N', ('-o',))] = 1", "-o is taken"),
+        ("size: Annotated[int, Option('', 'N', '-s')] = 1", "must be a tuple"),
+    ],
+)
+def test_a_flag_that_the_core_owns_cannot_be_claimed(install, field, cause):
+    code = COMMAND.replace("import Literal", "import Annotated, Literal")
+    install("command", "echo", code.replace("times: int = 1", field))
 
-    assert "command 'echo' (stranger_0): --since is taken" in run("echo", "hi").stderr
+    message = run("echo", "hi").stderr
+
+    assert message.startswith("error: command 'echo' (stranger_0): ")
+    assert cause in message
+
+
+@pytest.mark.parametrize("exporter", ["unified", "parquet"])
+def test_a_run_that_could_read_nothing_leaves_the_earlier_export(install, tmp_path, exporter):
+    export = ("--exporter", exporter, "-o", tmp_path / "out/export")
+    (tmp_path / "out").mkdir()
+    run(*export, "--home", SAMPLE_HOME)
+    earlier = snapshot(tmp_path / "out")
+    install("source", "acme", "import not_installed")
+
+    result = run(*export)
+
+    assert (result.returncode, snapshot(tmp_path / "out")) == (1, earlier)
+    assert earlier
+    assert "was left as it is" in result.stderr
+
+
+@pytest.mark.parametrize("sizes", [(2, 4), (4, 2)])
+def test_a_source_says_which_copy_of_a_session_is_the_fuller(install, sizes):
+    code = f"""
+        from pathlib import Path
+
+        @hookimpl
+        def discover_sessions():
+            refs = [SessionRef("s", None, None, Path("a.db"), size=size) for size in {sizes}]
+            return Discovery([], refs)
+
+        @hookimpl
+        def parse_session(ref):
+            return Session(entries=[Message("human", []) for _ in range(ref.size)])
+    """
+    install("source", "acme", code)
+
+    assert [len(session["messages"]) for session in run_json()["sessions"]] == [4]
 
 
 def test_plugins_says_where_each_source_looks_and_what_it_found():

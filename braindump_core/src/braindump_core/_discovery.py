@@ -27,10 +27,11 @@ class SessionRef(Struct, frozen=True, gc=False):
     file: Path  # The main log.
     # Equal on every machine for one session, and for no other of this agent. Default: the id.
     key: str = ""
-    # All that an archive must copy, by its POSIX path under a standard home. Default: `file`.
-    # Empty for a session in a database.
+    # All that an archive must copy, by its POSIX path under a standard home. Default: `file`,
+    # or None if that lies in no home. Empty for a session in a database.
     files: Mapping[str, Path] | None = None
     notes: Any = None  # The source's own, for `parse_session`.
+    size: int | None = None  # Of two copies, the larger is read. Default: the bytes of `file`.
     agent: str = ""  # Set by the core.
 
 

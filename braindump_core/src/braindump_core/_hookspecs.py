@@ -28,7 +28,7 @@ hookimpl = pluggy.HookimplMarker("braindump")
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
     """Find this source's sessions in all the homes, reading as little as possible.
 
-    Called once a run. Of refs with one key, the core keeps the one with the largest file; merge
+    Called once a run. Of refs with one key, the core keeps the one with the largest `size`; merge
     them yourself if copies can complement each other. An agent that is not installed is no
     problem. If you raise, the user gets an error and the other agents.
     """

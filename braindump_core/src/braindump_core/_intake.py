@@ -117,12 +117,14 @@ def _in_utc(time: datetime | None, what: str) -> datetime | None:
     return None if time.year in _UNREAL_YEARS else time.astimezone(UTC)
 
 
-def _under_home(file: Path, homes: list[Home]) -> dict[str, Path]:
+def _under_home(file: Path, homes: list[Home]) -> dict[str, Path] | None:
     holders = [home.path for home in homes if file.is_relative_to(home.path)]
-    return {file.relative_to(max(holders)).as_posix(): file} if holders else {}
+    return {file.relative_to(max(holders)).as_posix(): file} if holders else None
 
 
 def _size(ref: SessionRef) -> int:
+    if ref.size is not None:
+        return ref.size
     try:
         return ref.file.stat().st_size
     except OSError:

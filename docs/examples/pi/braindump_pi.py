@@ -56,11 +56,13 @@ def discover_sessions(homes: list[bd.Home], problems: bd.Problems) -> bd.Discove
     roots = [home.env.get("PI_CODING_AGENT_DIR") or home.path / ".pi/agent" for home in homes]
     folders = [Path(root, "sessions") for root in roots]
     refs = []
-    for file in (file for folder in folders for file in bd.find_files(folder, "*.jsonl", problems)):
-        if header := next(bd.read_jsonl(file, Header, problems), None):
-            refs.append(bd.SessionRef(header.id, header.timestamp, header.cwd, file))
-        else:
-            problems.warn(file, "has no session header. It was left out.")
+    for folder in folders:
+        for file in bd.find_files(folder, "*.jsonl", problems):
+            if head := next(bd.read_jsonl(file, Header, problems), None):
+                files = {f".pi/agent/sessions/{file.relative_to(folder).as_posix()}": file}
+                refs.append(bd.SessionRef(head.id, head.timestamp, head.cwd, file, files=files))
+            else:
+                problems.warn(file, "has no session header. It was left out.")
     return bd.Discovery(folders, refs)
 
 

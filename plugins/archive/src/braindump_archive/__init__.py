@@ -10,7 +10,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from braindump_core import History, Option, Output, UsageError, hookimpl
+from braindump_core import History, Option, Output, Problems, SessionRef, UsageError, hookimpl
 
 from ._archive import Archive
 from ._location import check_location
@@ -43,14 +43,28 @@ def run_command(history: History, output: Output, options: Options) -> None:
 
     archive = Archive(folder, history.problems)
     outcomes = Counter(archive.add(place, source) for place, source in files)
+    if not outcomes["failed"]:
+        _report_missing(refs, folder, history.problems)
 
-    for agent, count in sorted(Counter(ref.agent for ref in refs if not ref.files).items()):
+    for agent, count in sorted(Counter(ref.agent for ref in refs if ref.files == {}).items()):
         sessions = _count(count, "session")
         output.write(f"Not archived: {agent} ({sessions}) keeps a database, and expires nothing.\n")
     usual = [f"{outcomes[outcome]} {outcome}" for outcome in ("new", "updated", "unchanged")]
     rare = [f"{outcomes[o]} {o}" for o in ("not replaced", "failed") if outcomes[o]]
     archived = _count(sum(bool(ref.files) for ref in refs), "session")
     output.write(f"{_count(len(files), 'file')} of {archived}: {', '.join(usual + rare)}.\n")
+
+
+def _report_missing(refs: list[SessionRef], folder: Path, problems: Problems) -> None:
+    """A copy is of use only where its source looks, and the source alone knows where that is."""
+    wanted = {(ref.agent, ref.key) for ref in refs if ref.files != {}}
+    if not wanted:
+        return
+    found = History(agents={agent for agent, _ in wanted}, homes=folder).refs()
+    missing = Counter(agent for agent, _ in wanted - {(ref.agent, ref.key) for ref in found})
+    for agent, count in sorted(missing.items()):
+        cause = "Its source may not know where its logs belong in a home"
+        problems.error(folder, f"lacks {_count(count, 'session')} of {agent}. {cause}.")
 
 
 def _count(number: int, noun: str) -> str:

@@ -64,6 +64,27 @@ def test_a_home_that_does_not_exist_is_named(home):
     assert "typo: no such folder" in run("--home", home / "typo").stderr
 
 
+def test_a_home_that_is_gone_does_not_empty_an_earlier_export(home, tmp_path):
+    export = tmp_path / "export.json"
+    export.write_text("earlier")
+
+    result = run("--home", home / "unmounted", "-o", export)
+
+    assert (result.returncode, export.read_text()) == (1, "earlier")
+    assert "was left as it is" in result.stderr
+
+
+@pytest.mark.parametrize("with_warning", [False, True])
+def test_no_match_replaces_an_earlier_export(home, tmp_path, with_warning):
+    export = tmp_path / "export.json"
+    export.write_text("earlier")
+    homes = ["--home", SAMPLE_HOME, "--home", home / "unmounted"] if with_warning else []
+
+    result = run(*homes, "--session", "nothing", "-o", export)
+
+    assert (result.returncode, json.loads(export.read_text())["sessions"]) == (0, [])
+
+
 def test_a_bad_line_warns_and_strict_makes_that_a_failure(home):
     log = write_session(home, "s1", user("Go"))
     log.write_bytes(b"junk\n" + log.read_bytes())

@@ -70,11 +70,11 @@ def dump(invocation: Invocation) -> int:
 
 
 def _protect_earlier_output(request: Request) -> None:
-    """Where a source fails and no other has a session, an empty result would only destroy."""
-    path, history = request.run.output, request.history
+    """A result that is empty because reading failed would only destroy."""
+    path = request.run.output
     if path is None or not (os.path.isfile(path) or os.path.isdir(path)):
         return
-    if not history.refs(any_start=True) and any(p.severity == "error" for p in history.problems):
+    if request.history.is_empty_by_failure():
         raise BraindumpError(f"no session could be read, so {path} was left as it is.")
 
 

@@ -31,6 +31,13 @@ class ReportingHistory(History):
         self._nothing_selected = not refs
         return refs
 
+    def is_empty_by_failure(self) -> bool:
+        """A mere warning counts only if no session was found: else the selection is the cause."""
+        if self.refs(any_start=True):
+            return False
+        found = self._count_found()
+        return any(problem.severity == "error" or not found for problem in self.problems)
+
     def sum_up(self) -> None:
         """Say why nothing was selected, and what the transforms changed."""
         if self._nothing_selected:
@@ -43,8 +50,11 @@ class ReportingHistory(History):
     def _track(self, refs: list[SessionRef]) -> Iterable[SessionRef]:
         return self._stderr.track(refs)
 
+    def _count_found(self) -> int:
+        return sum(len(discovery.refs) for discovery in self._discoveries.values())
+
     def _explain_nothing(self) -> str:
-        found = sum(len(discovery.refs) for discovery in self._discoveries.values())
+        found = self._count_found()
         lead = f"no session matches, of {found} found" if found else "no sessions found"
         if self.project is not None:
             lead += f". Only {self.project} is selected; --all selects every project"

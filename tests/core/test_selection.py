@@ -101,6 +101,8 @@ def test_a_wrong_time_is_refused_with_the_accepted_forms(text):
         (["--session", ""], "the session id is empty"),
         (["--exporter=unifed"], "Did you mean 'unified'? Installed: conversations, "),
         (["dump", "shop", "--all"], "only one of"),
+        (["--project", "shop", "--project", "blog"], "only once"),
+        (["--session", "a", "--session-id", "b"], "only one --session"),
         (["--quiet", "schema"], "the command comes first"),
         (["dupm"], "Did you mean 'dump'?"),
         (["--exporter", "conversations", "--jsonl"], "No such option: --jsonl"),

@@ -108,7 +108,7 @@ def read_request(
         _project(invocation, given[""].get("project_dir"), selection, in_current_folder),
         subdirs=not selection.no_subdirs,
         agents=selection.agent,
-        session_id=selection.session_id,
+        session_id=_session_id(selection),
         since=selection.since,
         until=selection.until,
         timezone=selection.timezone,
@@ -141,17 +141,23 @@ def _switches(transforms: Iterable[Plugin]) -> type[Struct]:
     return msgspec.defstruct("Switches", fields)
 
 
+def _session_id(options: SelectionOptions) -> str | None:
+    if len(options.session_id) > 1:
+        raise UsageError("give only one --session. A prefix selects every id that begins with it.")
+    return next(iter(options.session_id), None)
+
+
 def _project(
     invocation: Invocation, argument: str | None, options: SelectionOptions, in_current_folder: bool
 ) -> str | None:
     commands = [*RESERVED_COMMANDS, *invocation.plugins.registry.names("command")]
     if argument in commands and invocation.args[0] != argument and not os.path.isdir(argument):
         raise UsageError(f"the command comes first: 'braindump {argument} ...'.")
-    named = [folder for folder in (argument, options.project) if folder is not None]
+    named = [folder for folder in (argument, *options.project) if folder is not None]
     if len(named) + options.all_ > 1:
-        raise UsageError("give only one of PROJECT_DIR, --project and --all.")
+        raise UsageError("give only one of PROJECT_DIR, --project and --all, and only once.")
     if named:
         return named[0]
-    if options.all_ or options.session_id is not None:
+    if options.all_ or options.session_id:
         return None
     return os.curdir if in_current_folder or options.no_subdirs else None

@@ -29,17 +29,18 @@ class HomeOptions(Struct):
 class SelectionOptions(HomeOptions):
     """For every command that reads sessions."""
 
+    # `project` and `session_id` are lists only so that a second one is refused, not dropped.
     project: Annotated[
-        str | None, Option("Only sessions that began in this folder, or below it.", "DIR")
-    ] = None
+        list[str], Option("Only sessions that began in this folder, or below it.", "DIR")
+    ] = []
     no_subdirs: Annotated[bool, Option("That exact folder only, without worktrees.")] = False
     all_: Annotated[bool, Option("Every project.")] = False
     agent: Annotated[
         list[str], Option("Only this agent. Repeatable, or comma-separated.", "NAME")
     ] = []
     session_id: Annotated[
-        str | None, Option("This session, else all with this prefix.", "ID", ("--session",))
-    ] = None
+        list[str], Option("This session, else all with this prefix.", "ID", ("--session",))
+    ] = []
     since: Annotated[
         str | None,
         Option("From this time on: 2026-02-01, RFC 3339, or an age like 7d.", "TIME", ("--from",)),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -27,6 +28,11 @@ def public(name):
     if not samples:
         pytest.skip("BRAINDUMP_PUBLIC_SAMPLES is not set")
     return Path(samples, name)
+
+
+def heed_ctrl_c():
+    """A `preexec_fn`: where the tests are a background job, children inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def run(*args, **options):

@@ -12,7 +12,16 @@ import pytest
 
 from braindump_core import History
 from claude_logs import assistant, user, write_session
-from support import COMMAND, RECORDED, SAMPLE_HOME, linux_only, posix_only, run, run_json
+from support import (
+    COMMAND,
+    RECORDED,
+    SAMPLE_HOME,
+    heed_ctrl_c,
+    linux_only,
+    posix_only,
+    run,
+    run_json,
+)
 
 BIG = RECORDED / "claude-2.1.358"
 STALLING_EXPORTER = """
@@ -274,7 +283,7 @@ def test_a_signal_keeps_the_old_file(old_file, install, name, status):
     with subprocess.Popen(
         [*COMMAND, "--exporter", "slow", "-o", old_file],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     ) as process:
         assert process.stderr.readline() == b"ready\n"
         process.send_signal(getattr(signal, name))

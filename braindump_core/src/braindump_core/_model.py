@@ -36,6 +36,11 @@ class ToolUse(Struct, tag="tool_use", gc=False):
     input: Any = None  # Plain JSON data.
     skill: str | None = None  # If set, this counts as that skill and not as a tool.
 
+    def argument(self, name: str) -> str | None:
+        """The text that `input` holds under a name. The model may have put anything there."""
+        value = self.input.get(name) if isinstance(self.input, dict) else None
+        return value if isinstance(value, str) else None
+
 
 @final
 class ToolResult(Struct, tag="tool_result", gc=False):

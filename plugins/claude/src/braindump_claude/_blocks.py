@@ -60,12 +60,8 @@ def string_or_none(value: object) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def tool_argument(use: ToolUse, name: str) -> str | None:
-    return string_or_none(use.input.get(name)) if isinstance(use.input, dict) else None
-
-
 def _skill_name(use: ToolUse) -> str:
-    return tool_argument(use, "skill") or tool_argument(use, "command") or "unknown"
+    return use.argument("skill") or use.argument("command") or "unknown"
 
 
 def _result(block: ResultBlock, row: UserRow | None) -> list[Block]:

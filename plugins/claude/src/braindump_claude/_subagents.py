@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from braindump_core import Subagent, ToolUse, tool_runs
 
-from ._blocks import string_or_none, tool_argument
+from ._blocks import string_or_none
 from ._rows import ResultDetails
 from ._side_threads import SideThread
 from ._thread import LAUNCHING_TOOLS, Thread
@@ -66,7 +66,7 @@ def _attach(subagent: Subagent, launch: _Launch) -> None:
     if is_resumed or launch.inherited or (launch.parent_id and launch.parent_id == subagent.id):
         return
     subagent.launched_by, subagent.parent_id = launch.use.id, launch.parent_id
-    subagent.description = tool_argument(launch.use, "description") or subagent.description
+    subagent.description = launch.use.argument("description") or subagent.description
     subagent.finished_at = launch.finished_at
 
 
@@ -110,7 +110,7 @@ def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
     for side in sides:
         if side.id not in claimed and side.thread.opening_text is not None:
             by_brief[side.thread.opening_text].append(side.id)
-    unknown = [(each, tool_argument(each.use, "prompt")) for each in launches if not each.agent_id]
+    unknown = [(each, each.use.argument("prompt")) for each in launches if not each.agent_id]
     sure_to_have_run = Counter(brief for launch, brief in unknown if not launch.failed)
     for launch, brief in unknown:
         # A launch that failed must not take the thread of its retry.

@@ -32,10 +32,6 @@ def response_in(part: Part) -> Part | None:
     return response if isinstance(response, dict) else None
 
 
-def argument(call: ToolCall, name: str) -> str | None:
-    return _string(call.args.get(name)) if isinstance(call.args, dict) else None
-
-
 def convert_parts(parts: list[Part]) -> Iterator[Block]:
     for part in parts:
         match part:
@@ -54,8 +50,9 @@ def convert_thought(thought: Thought) -> Thinking:
 
 
 def convert_use(call: ToolCall) -> ToolUse:
-    skill = argument(call, "name") if call.name == "activate_skill" else None
-    return ToolUse(call.id, call.name, call.args, skill)
+    use = ToolUse(call.id, call.name, call.args)
+    use.skill = use.argument("name") if use.name == "activate_skill" else None
+    return use
 
 
 def convert_result(call: ToolCall) -> tuple[ToolResult, list[Block]] | None:

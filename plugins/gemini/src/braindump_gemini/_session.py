@@ -9,7 +9,7 @@ from msgspec import Struct
 from braindump_core import Message, Problems, Session, Subagent
 
 from ._imports import Originals, is_import
-from ._parts import argument
+from ._parts import convert_use
 from ._thread import Thread
 from ._transcript import Transcript
 
@@ -68,7 +68,7 @@ def _link(threads: dict[str | None, Thread], subagents: dict[str, Subagent]) -> 
         if id_ not in named and isinstance(task := subagent.entries[0], Message):
             by_task[task.text].append(id_)
     for parent_id, call in calls:
-        prompt = argument(call, "prompt")
+        prompt = convert_use(call).argument("prompt")
         agent_id = call.agent_id or (by_task[prompt].popleft() if by_task.get(prompt) else None)
         if agent_id and agent_id != parent_id:
             subagent = subagents.setdefault(agent_id, Subagent(id=agent_id))

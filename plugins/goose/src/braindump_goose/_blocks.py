@@ -124,11 +124,6 @@ def decode_content(data: bytes | str) -> tuple[list[Block], dict[str, str]]:
     return blocks, subagents
 
 
-def text_argument(use: ToolUse, name: str) -> str | None:
-    value = use.input.get(name) if isinstance(use.input, dict) else None
-    return value if isinstance(value, str) else None
-
-
 def _convert(block: Any, subagents: dict[str, str]) -> Iterator[Block]:
     if isinstance(block, _Request):
         yield _tool_use(block)
@@ -153,7 +148,7 @@ def _tool_use(request: _Request) -> ToolUse:
         return ToolUse(request.id, _UNPARSEABLE, {"error": call.error})
     use = ToolUse(request.id, call.value.name, call.value.arguments)
     if use.name.rpartition("__")[2] == "load_skill":
-        use.skill = text_argument(use, "name") or "unknown"
+        use.skill = use.argument("name") or "unknown"
     return use
 
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from braindump_core import Entry, Problems, Session, Subagent, ToolUse
 
 from ._authors import Kind, classify
-from ._blocks import text_argument
 from ._calls import settle
 from ._copies import Inheritance, Ledgers
 from ._records import Listing, Log, Row
@@ -106,7 +105,7 @@ def _subagents(main: _Thread, sides: list[_Thread]) -> list[Subagent]:
                 subagents.append(by_id[named])
             if (subagent := by_id.get(named)) and subagent.launched_by is None:
                 subagent.launched_by = use.id
-                subagent.description = text_argument(use, "instructions") or ""
+                subagent.description = use.argument("instructions") or ""
     return subagents
 
 

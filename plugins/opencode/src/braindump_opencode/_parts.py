@@ -36,11 +36,6 @@ def to_time(milliseconds: int | None) -> datetime | None:
     return None if milliseconds is None else _EPOCH + timedelta(milliseconds=milliseconds)
 
 
-def argument(part: ToolPart, name: str) -> str | None:
-    value = part.state.input.get(name) if isinstance(part.state.input, dict) else None
-    return value if isinstance(value, str) else None
-
-
 def convert_parts(parts: list[Part]) -> Iterator[Block]:
     for part in parts:
         match part:
@@ -49,12 +44,17 @@ def convert_parts(parts: list[Part]) -> Iterator[Block]:
             case ReasoningPart():
                 yield Thinking(part.text)
             case ToolPart():
-                skill = argument(part, "name") if part.tool == "skill" else None
-                yield ToolUse(part.call_id, part.tool, part.state.input, skill)
+                yield convert_use(part)
             case FilePart():
                 yield convert_file(part)
             case Unknown():
                 yield part
+
+
+def convert_use(part: ToolPart) -> ToolUse:
+    use = ToolUse(part.call_id, part.tool, part.state.input)
+    use.skill = use.argument("name") if use.name == "skill" else None
+    return use
 
 
 def convert_file(part: FilePart) -> Media:

@@ -9,11 +9,11 @@ from braindump_core import Call, Entry, Event, Message, Text
 
 from ._parts import (
     DECLINED,
-    argument,
     convert_file,
     convert_parts,
     convert_result,
     convert_tokens,
+    convert_use,
     to_time,
 )
 from ._records import (
@@ -162,7 +162,8 @@ class Thread:
     def _note_launch(self, tool: ToolPart, message: Message) -> None:
         child = tool.state.metadata.session_id if tool.state.metadata else None
         if tool.tool == "task" and child and isinstance(child, str) and not message.inherited:
-            self.launches.append(Launch(tool.call_id, child, argument(tool, "description")))
+            description = convert_use(tool).argument("description")
+            self.launches.append(Launch(tool.call_id, child, description))
 
     def _add_result(self, holder: Message, tool: ToolPart) -> None:
         if not (result := convert_result(tool)):
@@ -201,4 +202,4 @@ def _steps(info: Assistant, parts: list[Part]) -> list[_Step]:
 
 
 def _shell_text(tool: ToolPart) -> Text:
-    return Text(f"!{argument(tool, 'command') or ''}\n{tool.state.output or ''}")
+    return Text(f"!{convert_use(tool).argument('command') or ''}\n{tool.state.output or ''}")

@@ -54,7 +54,7 @@ def _split(entries: list[Entry]) -> list[Turn]:
                         index=len(turns),
                         id=entry.id,
                         timestamp=entry.timestamp,
-                        user_text=entry.text if entry.typed is None else entry.typed,
+                        user_text=entry.said,
                         entries=stretch,
                     )
                 )

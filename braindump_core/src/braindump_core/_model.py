@@ -92,6 +92,11 @@ class Message(Struct, tag="message", gc=False):
         """The text blocks, joined by newlines."""
         return "\n".join([block.text for block in self.content if type(block) is Text])
 
+    @property
+    def said(self) -> str:
+        """The author's own words: `typed`, or else the whole text."""
+        return self.text if self.typed is None else self.typed
+
 
 class Tokens(Struct, frozen=True, gc=False):
     """Four disjoint counts: `input` is not cached, and `output` includes reasoning."""

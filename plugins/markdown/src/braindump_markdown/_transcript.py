@@ -90,7 +90,7 @@ class Transcript:
             thread.turn = turn
             yield turn_heading(turn, self._selection)
         rewound = " (rewound or hidden)" if entry.hidden else ""
-        said = entry.text if entry.typed is None else entry.typed
+        said = entry.said
         if entry.origin == "human":
             thread.speaker = ""
             yield from thread.introduce(f"{'Brief' if thread.depth else 'User'}{rewound}")

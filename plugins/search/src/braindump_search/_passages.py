@@ -30,7 +30,7 @@ def passages(entries: list[Entry], with_tools: bool) -> Iterator[Passage]:
         elif isinstance(entry, Message) and not entry.inherited:
             last_typed = ""
             if entry.origin == "human":
-                typed = entry.text if entry.typed is None else entry.typed
+                typed = entry.said
                 last_typed = "" if entry.opens_turn else typed
                 yield Passage(entry, "prompt", typed)
             elif entry.origin == "model":

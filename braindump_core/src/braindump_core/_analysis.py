@@ -13,8 +13,10 @@ from ._model import (
     Subagent,
     ToolResult,
     ToolUse,
+    first_time,
     has_answers,
     main_model,
+    own_entries,
     total_tokens,
 )
 from ._tool_runs import tool_runs
@@ -132,9 +134,9 @@ def _runs(tool_use_ids: list[str], launches: dict[str, list[Subagent]]) -> list[
     pending = list(tool_use_ids)
     for tool_use_id in pending:
         for subagent in launches.pop(tool_use_id, ()):
-            own = [e for e in subagent.entries if not (type(e) is Message and e.inherited)]
+            own = own_entries(subagent.entries)
             run = SubagentRun(subagent=subagent)
-            pending += _measure(run, own, next((e.timestamp for e in own if e.timestamp), None))
+            pending += _measure(run, own, first_time(own))
             run.tokens_unknown |= _lacks_tokens(subagent)
             runs.append(run)
     return runs

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ._checks import check_entry, check_fields, expect
 from ._discovery import Discovery, Home, SessionRef
 from ._launches import separate_launches
-from ._model import Call, Entry, Message, Session, Subagent, main_model
+from ._model import Call, Entry, Message, Session, Subagent, first_time, main_model
 from ._problems import Problems
 from ._text import valid_unicode
 from ._turns import Turn
@@ -54,7 +54,7 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     normalize_session(session)
     separate_launches(session)
     entries = session.entries
-    session.start = ref.start or next((e.timestamp for e in entries if e.timestamp), None)
+    session.start = ref.start or first_time(entries)
     if session.end is None:
         every = (entry for _, thread in session.threads() for entry in thread)
         times = ((type(e) is Message and e.finished_at) or e.timestamp for e in every)

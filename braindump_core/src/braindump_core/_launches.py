@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 
-from ._model import Message, Session, Subagent, ToolUse
+from ._model import Message, Session, Subagent, ToolUse, first_time, own_entries
 from ._tool_runs import ToolRun, tool_runs
 
 
@@ -39,8 +39,7 @@ def _repeated_launch_ids(session: Session) -> set[str]:
 
 def _nearest(runs: list[ToolRun], subagent: Subagent) -> ToolRun:
     """The one nearest in time to its start, or else the first that launched no other."""
-    own = (e for e in subagent.entries if not (type(e) is Message and e.inherited))
-    start = next((entry.timestamp for entry in own if entry.timestamp), None)
+    start = first_time(own_entries(subagent.entries))
 
     def rank(run: ToolRun) -> tuple[float, bool]:
         time = run.message.timestamp

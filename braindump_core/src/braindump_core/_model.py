@@ -223,6 +223,14 @@ class Session(Struct, kw_only=True, gc=False):
         )
 
 
+def own_entries(entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not (type(entry) is Message and entry.inherited)]
+
+
+def first_time(entries: list[Entry]) -> datetime | None:
+    return next((entry.timestamp for entry in entries if entry.timestamp), None)
+
+
 def has_answers(entries: list[Entry]) -> bool:
     return any(type(e) is Message and e.origin == "model" and not e.inherited for e in entries)
 

@@ -11,7 +11,7 @@ from typing import Literal, get_args, get_origin
 import msgspec
 
 import braindump_core
-from braindump_core import _hookspecs, testing
+from braindump_core import hookspecs, testing
 from support import RECORDED, SAMPLE_HOME, run, run_json
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
@@ -54,7 +54,7 @@ def python_api():
     yield from (f"History.{name}" for name in vars(braindump_core.History()) if name[0] != "_")
     yield from (f"Output.{name}" for name in braindump_core.Output.__annotations__)
     yield from (f"SourceConformance.{name}" for name in testing.SourceConformance.__annotations__)
-    for name, hook in inspect.getmembers(_hookspecs, inspect.isfunction):
+    for name, hook in inspect.getmembers(hookspecs, inspect.isfunction):
         yield f"hook {name}"
         yield from (f"hook {name}: {argument}" for argument in inspect.signature(hook).parameters)
 

@@ -19,7 +19,7 @@ from braindump_core import (
     ToolUse,
     Unknown,
 )
-from braindump_core._intake import normalize_session
+from braindump_core._pipeline.intake import normalize_session
 
 BLOCKS = [Text(""), Thinking(""), ToolUse("t", "ls"), ToolResult("t", "")]
 BLOCKS += [Media("image"), Unknown("x", {})]

@@ -1,15 +1,7 @@
 """The public API of braindump, for plugins and for scripts. All else is private."""
 
-from ._declarations import Exporter, Option
-from ._decode import RECORD_LIMIT, Count, decode_json
-from ._discovery import Discovery, Home, SessionRef
-from ._encode import encode_json, write_csv, write_json
-from ._errors import BraindumpError, UsageError
-from ._files import find_files, replace_file
-from ._history import History
-from ._hookspecs import hookimpl
-from ._jsonl import read_json, read_jsonl
-from ._model import (
+from ._model.discovery import Discovery, Home, SessionRef
+from ._model.entries import (
     Block,
     Call,
     Entry,
@@ -18,25 +10,32 @@ from ._model import (
     Message,
     Origin,
     Outcome,
-    Session,
-    Subagent,
     Text,
     Thinking,
     Tokens,
     ToolResult,
     ToolUse,
     Unknown,
-    Usage,
 )
-from ._output import Output
-from ._problems import Problem, Problems
-from ._selection import Selection
-from ._sqlite import read_sqlite
-from ._sqlite_rows import fetch_rows
-from ._text import one_line, printable
-from ._times import Timestamp, parse_time
-from ._tool_runs import ToolRun, tool_runs
-from ._turns import Skill, SubagentRun, Turn
+from ._model.errors import BraindumpError, UsageError
+from ._model.problems import Problem, Problems
+from ._model.session import Session, Subagent, Usage
+from ._model.tool_runs import ToolRun, tool_runs
+from ._model.turns import Skill, SubagentRun, Turn
+from ._pipeline.history import History
+from ._pipeline.selection import Selection
+from ._plugins.declarations import Exporter, Option
+from ._reports.encode import encode_json, write_csv, write_json
+from ._reports.output import Output
+from ._reports.replace import replace_file
+from ._reports.text import one_line, printable
+from ._sources.decode import RECORD_LIMIT, Count, decode_json
+from ._sources.files import find_files
+from ._sources.jsonl import read_json, read_jsonl
+from ._sources.sqlite import read_sqlite
+from ._sources.sqlite_rows import fetch_rows
+from ._sources.times import Timestamp, parse_time
+from .hookspecs import hookimpl
 
 __all__ = [
     "RECORD_LIMIT",

@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
-from .._declarations import Option
-from .._errors import BraindumpError, UsageError
-from .._options import build_options
-from .._plugins import PluginError, Plugins
-from .._text import one_line
+from .._model.errors import BraindumpError, UsageError
+from .._plugins.declarations import Option
+from .._plugins.manager import PluginError, Plugins
+from .._plugins.options import build_options
+from .._reports.text import one_line
 from ._flags import Invocation
 from ._inventory import list_plugins
 from ._reading import Request, read_request

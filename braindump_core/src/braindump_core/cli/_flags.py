@@ -11,11 +11,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import FieldInfo
 
-from .._declarations import Option
-from .._errors import UsageError
-from .._options import annotation_parts, choices_of, flag_name
-from .._plugins import PluginError, Plugins
-from .._registry import Plugin
+from .._model.errors import UsageError
+from .._plugins.declarations import Option
+from .._plugins.manager import PluginError, Plugins
+from .._plugins.options import annotation_parts, choices_of, flag_name
+from .._plugins.registry import Plugin
 from ._shared_options import RESERVED_FLAGS
 from ._stderr import Stderr
 

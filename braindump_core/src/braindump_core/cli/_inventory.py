@@ -6,12 +6,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Struct
 
-from .._declarations import Option
-from .._errors import BraindumpError
-from .._options import build_options
-from .._plugins import reason_of
-from .._registry import KINDS, Kind, Plugin
-from .._text import one_line, printable, valid_unicode
+from .._model.errors import BraindumpError
+from .._model.paths import valid_unicode
+from .._plugins.declarations import Option
+from .._plugins.manager import reason_of
+from .._plugins.options import build_options
+from .._plugins.registry import KINDS, Kind, Plugin
+from .._reports.text import one_line, printable
 from ._flags import Invocation
 from ._reading import ReportingHistory
 from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, HomeOptions, RunOptions

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from .._declarations import Option
-from .._discovery import SessionRef
-from .._errors import UsageError
-from .._history import History
-from .._options import build_options, flag_name
-from .._registry import Plugin
+from .._model.discovery import SessionRef
+from .._model.errors import UsageError
+from .._pipeline.history import History
+from .._plugins.declarations import Option
+from .._plugins.options import build_options, flag_name
+from .._plugins.registry import Plugin
 from ._flags import Group, Invocation
 from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, RunOptions, SelectionOptions
 

@@ -3,11 +3,12 @@
 import signal
 import traceback
 
-from .._errors import BraindumpError, UsageError, cause_of, unknown_name
-from .._output import ClosedPipeError
-from .._plugins import Plugins
-from .._problems import Problems
-from .._registry import core_version
+from .._model.errors import BraindumpError, UsageError, cause_of, unknown_name
+from .._model.problems import Problems
+from .._pipeline import analysis
+from .._plugins.manager import Plugins
+from .._plugins.registry import core_version
+from .._reports.output import ClosedPipeError
 from . import _commands
 from ._flags import HelpWantedError, Invocation, flags_in
 from ._stderr import Stderr
@@ -21,7 +22,7 @@ def run(args: list[str]) -> int:
     debug, strict = "--debug" in flags, "--strict" in flags
     failure = None
     try:
-        status = _dispatch(args, Plugins(problems), stderr)
+        status = _dispatch(args, Plugins(problems, analysis), stderr)
     except ClosedPipeError:
         status = 0
     except KeyboardInterrupt as interrupt:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from .._declarations import Option
-from .._options import flag_name
+from .._plugins.declarations import Option
+from .._plugins.options import flag_name
 
 
 class RunOptions(Struct):

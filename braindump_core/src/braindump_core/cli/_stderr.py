@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
-from .._text import printable
+from .._reports.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

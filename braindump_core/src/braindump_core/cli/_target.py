@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .._files import replace_file
-from .._output import Output, write_error
+from .._reports.output import Output, write_error
+from .._reports.replace import replace_file
 from ._stderr import Stderr
 
 _STDOUT, _STDERR = 1, 2

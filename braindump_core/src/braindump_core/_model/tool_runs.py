@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ._model import Entry, Message, ToolResult, ToolUse
+from .entries import Entry, Message, ToolResult, ToolUse
 
 
 class ToolRun(Struct, gc=False):

@@ -1,34 +1,13 @@
-"""Read times: those in logs, and those that users type."""
+"""Read the times and zones that users type."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import Annotated
 
-from msgspec import Meta
-
-from ._errors import UsageError
-
-# A field type for a log's RFC 3339 times. One without an offset makes a bad record.
-Timestamp = Annotated[datetime, Meta(tz=True)]
+from .._model.errors import UsageError
 
 _AGE = re.compile(r"(\d+)([mhdw])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d:?\d\d)?)?")
-_LAST_TIME_IN_SECONDS = 1e11  # The year 5138. As milliseconds it is 1973.
-
-
-def parse_time(value: str | float | None) -> datetime | None:
-    """Read ISO 8601 (UTC if it has no offset), Unix seconds or milliseconds. Else give None."""
-    try:
-        if isinstance(value, str):
-            parsed = datetime.fromisoformat(value)
-            return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-        if isinstance(value, int | float):
-            seconds = value / 1000 if value > _LAST_TIME_IN_SECONDS else value
-            return datetime.fromtimestamp(seconds, UTC)
-    except (ValueError, OverflowError, OSError):
-        pass
-    return None
 
 
 def parse_zone(name: str) -> tzinfo | None:

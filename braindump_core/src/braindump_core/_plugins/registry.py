@@ -4,7 +4,7 @@ from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points, version
 from typing import Literal
 
-from ._errors import unknown_name
+from .._model.errors import unknown_name
 
 Kind = Literal["source", "exporter", "analyzer", "transform", "command"]
 KINDS: tuple[Kind, ...] = ("source", "exporter", "analyzer", "transform", "command")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from ._decode import OUT_OF_MEMORY, TOO_DEEP, NotJsonError, decode_json, mend
+from .decode import OUT_OF_MEMORY, TOO_DEEP, NotJsonError, decode_json, mend
 
 # An object that is no member of another: where a record may begin after a torn one.
 _RECORD_START = re.compile(r'(?<![:,\[])(?<![:,] )\{"')

@@ -15,8 +15,3 @@ def one_line(text: str, limit: int | None = None) -> str:
     """Make text `printable` on a single line, and cut it to `limit` characters."""
     line = printable(" ".join(text.split()))
     return line if limit is None or len(line) <= limit else line[: max(limit - 1, 0)] + "…"
-
-
-def valid_unicode(name: str) -> str:
-    """Replace the stray bytes that a file name or an argument may hold."""
-    return name.encode(errors="surrogateescape").decode(errors="replace")

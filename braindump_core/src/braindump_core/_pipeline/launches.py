@@ -3,8 +3,9 @@
 import math
 from collections import Counter, defaultdict
 
-from ._model import Message, Session, Subagent, ToolUse, first_time, own_entries
-from ._tool_runs import ToolRun, tool_runs
+from .._model.entries import Message, ToolUse
+from .._model.session import Session, Subagent, first_time, own_entries
+from .._model.tool_runs import ToolRun, tool_runs
 
 
 def separate_launches(session: Session) -> None:

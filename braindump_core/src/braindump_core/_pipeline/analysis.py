@@ -3,24 +3,19 @@
 from bisect import bisect_left
 from datetime import datetime
 
-from ._hookspecs import hookimpl
-from ._model import (
-    Call,
-    Entry,
-    Event,
-    Message,
+from .._model.entries import Call, Entry, Event, Message, ToolResult, ToolUse
+from .._model.session import (
     Session,
     Subagent,
-    ToolResult,
-    ToolUse,
     first_time,
     has_answers,
     main_model,
     own_entries,
     total_tokens,
 )
-from ._tool_runs import tool_runs
-from ._turns import Skill, SubagentRun, Turn, Work
+from .._model.tool_runs import tool_runs
+from .._model.turns import Skill, SubagentRun, Turn, Work
+from ..hookspecs import hookimpl
 
 ERROR_LENGTH = 300
 

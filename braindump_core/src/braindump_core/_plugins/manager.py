@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import pluggy
 from msgspec import Struct
 
-from . import _analysis, _hookspecs
-from ._declarations import Exporter
-from ._errors import BraindumpError
-from ._problems import Problems
-from ._registry import Kind, Plugin, Registry
+from .. import hookspecs
+from .._model.errors import BraindumpError
+from .._model.problems import Problems
+from .declarations import Exporter
+from .registry import Kind, Plugin, Registry
 
 T = TypeVar("T")
 
@@ -47,13 +47,14 @@ class NoOptions(Struct):
 class Plugins:
     """The plugins of one run."""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, problems: Problems, built_in: object) -> None:
+        self._built_in = built_in
         self.registry = Registry()
         self.problems = problems
         self._loaded: dict[Plugin, object] = {}
         self._manager = pluggy.PluginManager("braindump")
-        self._manager.add_hookspecs(_hookspecs)
-        self._manager.register(_analysis)
+        self._manager.add_hookspecs(hookspecs)
+        self._manager.register(built_in)
         self._routes: dict[tuple[object, ...], pluggy.HookCaller] = {}
 
     def get(self, kind: Kind, name: str) -> Plugin:
@@ -131,7 +132,7 @@ class Plugins:
 
     def _route(self, hook: str, *plugins: Plugin) -> pluggy.HookCaller:
         if (route := (hook, *plugins)) not in self._routes:
-            wanted = [_analysis, *(self._loaded[plugin] for plugin in plugins)]
+            wanted = [self._built_in, *(self._loaded[plugin] for plugin in plugins)]
             # Sources and analyzers load in mid-run, so their wrappers would apply only at times.
             wrapping = [module for p, module in self._loaded.items() if p.kind in _NAMED_BY_USER]
             others = [

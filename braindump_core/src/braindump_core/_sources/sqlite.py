@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote
 
-from ._decode import RECORD_LIMIT
-from ._errors import cause_of
-from ._problems import Problems
+from .._model.errors import cause_of
+from .._model.problems import Problems
+from .decode import RECORD_LIMIT
 
 if TYPE_CHECKING:
     import sqlite3

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ._discovery import SessionRef
+from .._model.discovery import SessionRef
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
 _UNDATED = datetime.min.replace(tzinfo=UTC)

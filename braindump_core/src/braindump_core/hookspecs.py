@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
     from msgspec import Struct
 
-    from ._declarations import Exporter
-    from ._discovery import Discovery, Home, SessionRef
-    from ._history import History
-    from ._model import Session
-    from ._output import Output
-    from ._problems import Problems
-    from ._turns import Turn
+    from ._model.discovery import Discovery, Home, SessionRef
+    from ._model.problems import Problems
+    from ._model.session import Session
+    from ._model.turns import Turn
+    from ._pipeline.history import History
+    from ._plugins.declarations import Exporter
+    from ._reports.output import Output
 
 hookspec = pluggy.HookspecMarker("braindump")
 hookimpl = pluggy.HookimplMarker("braindump")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar, get_args, overload
 
 import msgspec
 
-from ._model import Unknown
+from .._model.entries import Unknown
 
 T = TypeVar("T")
 

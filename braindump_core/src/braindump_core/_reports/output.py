@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from ._errors import BraindumpError, cause_of
+from .._model.errors import BraindumpError, cause_of
 
 # JSON lets DEL and the C1 controls through, and some terminals obey them.
 _RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")

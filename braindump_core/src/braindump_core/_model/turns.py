@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ._model import Entry, Subagent, Tokens
+from .entries import Entry, Tokens
+from .session import Subagent
 
 
 class Skill(Struct, frozen=True, gc=False):

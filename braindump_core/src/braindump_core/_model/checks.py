@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 from msgspec import Struct
 from msgspec.structs import fields
 
-from ._model import (
+from .entries import (
     Block,
     Call,
     Entry,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
-from ._errors import UsageError
+from .._model.errors import UsageError
 
 S = TypeVar("S", bound=msgspec.Struct)
 

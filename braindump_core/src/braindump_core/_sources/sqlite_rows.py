@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ._decode import OUT_OF_MEMORY, TOO_LARGE
+from .decode import OUT_OF_MEMORY, TOO_LARGE
 
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row

@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar, overload
 
-from ._decode import (
+from .._model.errors import cause_of
+from .._model.problems import Problems
+from .decode import (
     DECODE_FAILURES,
     OUT_OF_MEMORY,
     RECORD_LIMIT,
@@ -14,9 +16,7 @@ from ._decode import (
     decode_json,
     decoder_for,
 )
-from ._errors import cause_of
-from ._problems import Problems
-from ._salvage import salvage
+from .salvage import salvage
 
 T = TypeVar("T")
 Opener = Callable[[Path], IO[bytes]]

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from ._errors import cause_of
-from ._output import Output
-from ._problems import Problems
-from ._text import printable
+from .._model.errors import cause_of
+from .._model.problems import Problems
+from .output import Output
+from .text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -11,18 +11,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from ._discovery import Discovery, Home, SessionRef
-from ._errors import BraindumpError, UsageError
-from ._intake import accept_discovery, accept_session, check_turns, normalize_session
-from ._model import Session
-from ._options import build_options
-from ._plugins import Plugins, reason_of
-from ._problems import Problems
-from ._registry import Plugin
-from ._selection import Selection, absolute_project
-from ._text import valid_unicode
-from ._times import parse_bound, parse_zone
-from ._turns import Turn
+from .._model.discovery import Discovery, Home, SessionRef
+from .._model.errors import BraindumpError, UsageError
+from .._model.paths import valid_unicode
+from .._model.problems import Problems
+from .._model.session import Session
+from .._model.turns import Turn
+from .._plugins.manager import Plugins, reason_of
+from .._plugins.options import build_options
+from .._plugins.registry import Plugin
+from . import analysis
+from .bounds import parse_bound, parse_zone
+from .intake import accept_discovery, accept_session, check_turns, normalize_session
+from .selection import Selection, absolute_project
 
 StrPath = str | os.PathLike[str]
 
@@ -111,7 +112,7 @@ class History:
     @cached_property
     def _plugins(self) -> Plugins:
         """The command line sets its own before `__init__`: it has loaded some to read the flags."""
-        return Plugins(Problems())
+        return Plugins(Problems(), analysis)
 
     def _track(self, refs: list[SessionRef]) -> Iterable[SessionRef]:
         """The command line shows its progress here."""

@@ -10,13 +10,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ._checks import check_entry, check_fields, expect
-from ._discovery import Discovery, Home, SessionRef
-from ._launches import separate_launches
-from ._model import Call, Entry, Message, Session, Subagent, first_time, main_model
-from ._problems import Problems
-from ._text import valid_unicode
-from ._turns import Turn
+from .._model.checks import check_entry, check_fields, expect
+from .._model.discovery import Discovery, Home, SessionRef
+from .._model.entries import Call, Entry, Message
+from .._model.paths import valid_unicode
+from .._model.problems import Problems
+from .._model.session import Session, Subagent, first_time, main_model
+from .._model.turns import Turn
+from .launches import separate_launches
 
 _UNREAL_YEARS = (MINYEAR, MAXYEAR)  # Placeholders, on which a change of zone may overflow.
 

@@ -1,0 +1,1 @@
+"""From logs to results: selection, intake, turn analysis, pricing and workers."""

@@ -1,0 +1,1 @@
+"""Find, load and guard plugins, and fill in their options."""

@@ -1,0 +1,1 @@
+"""The kit for sources: JSON, SQLite, files, times, threads and forks."""

@@ -19,7 +19,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 AGENT_VARIABLES = ("XDG_", "CLAUDE_", "GOOSE_", "CODEX_", "GEMINI_", "OPENCODE_", "PI_")
-OTHER_VARIABLES = ("APPDATA", "LOCALAPPDATA", "COLUMNS", "NO_COLOR", "FORCE_COLOR")
+AGENT_VARIABLES += ("COPILOT_", "QWEN_", "KILO_", "CLINE_", "CURSOR_", "VSCODE_")
+OTHER_VARIABLES = ("APPDATA", "LOCALAPPDATA", "COLUMNS", "NO_COLOR", "FORCE_COLOR", "TZ")
 PLUGIN_PRELUDE = "from msgspec import Struct\nfrom braindump_core import *\n"
 
 

@@ -5,11 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+from contextlib import chdir, contextmanager, redirect_stderr
 from pathlib import Path
 
 import pytest
 
 from braindump_core import History
+from braindump_core.cli._run import run_command_line
 
 ROOT = Path(__file__).parent.parent
 RECORDED = ROOT / "tests/fixtures/recorded"
@@ -35,12 +38,41 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def run(*args, **options):
-    """Run the real command line, and require that it shows no traceback."""
+def run(*args, cwd=None, **options):
+    """Run the command line in this process, unless an option needs a process of its own."""
+    if options or "TZ" in os.environ:  # Python and DuckDB each read the zone only once.
+        return run_process(*args, cwd=cwd, **options)
+    words = list(map(str, args))
+    with chdir(cwd or os.curdir), _captured(1) as out, _captured(2) as err:
+        stderr = open(2, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+        with stderr, redirect_stderr(stderr):
+            status = run_command_line(words)
+        return _checked(subprocess.CompletedProcess(words, status, out(), err()))
+
+
+def run_process(*args, **options):
+    """Run the command line in a new process: for signals, terminals, limits and imports."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120, **options}
-    result = subprocess.run([*COMMAND, *map(str, args)], encoding="utf-8", check=False, **options)
-    assert "--debug" in args or "Traceback" not in result.stderr, result.stderr
+    words = [*COMMAND, *map(str, args)]
+    return _checked(subprocess.run(words, encoding="utf-8", check=False, **options))
+
+
+def _checked(result):
+    assert "--debug" in result.args or "Traceback" not in result.stderr, result.stderr
     return result
+
+
+@contextmanager
+def _captured(descriptor):
+    """Point a file descriptor at a file, and give a function that reads what it got."""
+    saved = os.dup(descriptor)
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as file:
+        os.dup2(file.fileno(), descriptor)
+        try:
+            yield lambda: (file.seek(0), file.read())[1]
+        finally:
+            os.dup2(saved, descriptor)
+            os.close(saved)
 
 
 def run_json(*args, **options):

@@ -17,6 +17,10 @@ from support import RECORDED, SAMPLE_HOME, run, run_json
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
 
 
+def promised():
+    return set(SNAPSHOT.read_text("utf-8").splitlines())
+
+
 def parameters(name, function):
     """A line for each, so that adding an optional one changes no line."""
     declared = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
@@ -69,8 +73,11 @@ def command_line():
     shared = set.intersection(*(flags[command] for command in commands[2:]))
     yield from (f"every command that reads sessions: {flag}" for flag in shared)
     for command in commands:
-        own = flags[command] if command in commands[:2] else flags[command] - shared
-        yield from (f"{command}: {flag}" for flag in own)
+        for flag in flags[command]:
+            line = f"{command}: {flag}"
+            # A flag that one command had first may since have come to all.
+            if command in commands[:2] or flag not in shared or line in promised():
+                yield line
 
 
 def flags_of(command):
@@ -111,10 +118,10 @@ def surface():
 
 
 def test_nothing_public_has_gone_or_come_unnoticed():
-    promised, present = set(SNAPSHOT.read_text("utf-8").splitlines()), surface()
+    present = surface()
 
-    assert sorted(promised - present) == [], "These were promised, and must keep working."
-    assert sorted(present - promised) == [], f"To promise these too, run: python {__file__}"
+    assert sorted(promised() - present) == [], "These were promised, and must keep working."
+    assert sorted(present - promised()) == [], f"To promise these too, run: python {__file__}"
 
 
 if __name__ == "__main__":
@@ -124,5 +131,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty_home:
         os.environ.clear()
         os.environ.update(HOME=empty_home, USERPROFILE=empty_home)
-        lines = surface().union(SNAPSHOT.read_text("utf-8").splitlines())
+        lines = surface() | promised()
     SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")

@@ -14,7 +14,7 @@ import pytest
 from braindump_archive import Options, run_command
 from braindump_core import History, Output, SessionRef
 from claude_logs import assistant, user, write_session
-from support import COMMAND, RECORDED, linux_only, posix_only, run, sessions, snapshot
+from support import COMMAND, RECORDED, linux_only, posix_only, run, run_process, sessions, snapshot
 
 HOMES = ["claude-2.1.358", "codex-0.177.3", "codex-0.177.3-zst", "gemini-0.37.2", "gemini-0.72.0"]
 PLACE = ".claude/projects/-home-dev-shop/s1.jsonl"
@@ -298,7 +298,7 @@ def test_a_slow_run_does_not_undo_a_faster_one(home, vault, monkeypatch):
     def copy_and_be_overtaken(*arguments):
         copy(*arguments)
         write_turns(home, 2)
-        archive(vault)
+        assert run_process("archive", vault).returncode == 0
 
     monkeypatch.setattr(shutil, "copyfileobj", copy_and_be_overtaken)
 

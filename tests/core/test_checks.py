@@ -46,4 +46,4 @@ def test_a_wrong_value_is_refused_by_its_fields_name(sound, name):
     normalize_session(session_with(replace(sound)))
 
     with pytest.raises(TypeError, match=rf"\.{name} must be|PathLike"):
-        normalize_session(session_with(replace(sound, **{name: 1.5})))
+        normalize_session(session_with(replace(sound, **{name: 1j})))

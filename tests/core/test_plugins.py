@@ -83,7 +83,7 @@ def test_a_broken_source_is_named_and_the_rest_delivered(install, code, cause):
         ("return Session(entries=[Message('user', [])])", "Message.origin"),
         ("return Session(entries=[Call('c', Tokens('1'))])", "Call.tokens"),
         ("return Session(entries=[Event('abort')])", "Event.kind must be one of ('interrupt',"),
-        ("return Session(entries=[], extra={'n': 1})", "Session.extra must be str"),
+        ("return Session(entries=[], extra={'n': 1})", "Session.extra must be dict[str, str]"),
         (
             "return Session(entries=[Event('interrupt', parse_time(0).replace(tzinfo=None))])",
             "zone",

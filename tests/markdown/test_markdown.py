@@ -41,10 +41,9 @@ def transcript(home, *args):
 @pytest.fixture
 def write():
     """Export a session that is given as the model's own structs."""
-    history = History()
 
     def write(*entries, no_tool_output=False, **fields):
-        history.sessions = lambda: [Session(entries=list(entries), id="s1", **fields)]
+        history = History.of(Session(entries=list(entries), id="s1", **fields))
         stream = io.BytesIO()
         export(history, Output(stream), Options(no_tool_output))
         return stream.getvalue().decode()

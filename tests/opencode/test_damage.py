@@ -23,7 +23,7 @@ from opencode.stores import (
     write_database,
     write_tree,
 )
-from support import posix_only, sessions, snapshot
+from support import posix_only, run_process, snapshot
 
 WORDS = [["a", "b"], ["c", "d"], ["e", "f"]]
 TALK = session("s", user(1, *WORDS[0]), assistant(2, *map(text, WORDS[1])), user(4, *WORDS[2]))
@@ -140,7 +140,7 @@ def test_a_running_clients_latest_rows_are_read_and_no_byte_changes(home):
         client.execute("UPDATE part SET data = ? WHERE id = 's_m0_p0'", [json.dumps(text("new"))])
         before = snapshot(home)
 
-        [dumped] = sessions(home, "--agent", "opencode")
+        [dumped] = json.loads(run_process("--agent", "opencode").stdout)["sessions"]
 
         assert dumped["messages"][0]["content"][0]["text"] == "new"
         assert snapshot(home) == before

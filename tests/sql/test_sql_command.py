@@ -126,9 +126,10 @@ def test_a_mistake_shows_duckdbs_message_and_the_tables():
     assert "Tables: sessions, turns, messages, calls, tool_calls." in result.stderr
 
 
-def test_a_mistake_is_found_before_any_log_is_read():
+def test_a_mistake_is_found_before_any_log_is_read(install):
+    reading = "import pytest\n@hookimpl\ndef discover_sessions(): pytest.fail('logs were read')\n"
+    install("source", "acme", f"{reading}@hookimpl\ndef parse_session(): pass")
     history = History()
-    history.sessions = lambda: pytest.fail("the logs were read")
 
     with pytest.raises(UsageError, match='"nope" not found'):
         run_command(history, Output(io.BytesIO()), Options("SELECT nope FROM turns"))

@@ -37,10 +37,7 @@ def rows(history, query):
 
 def history_of(*entries, **fields):
     """A history of one session, as any source might give it."""
-    history = History()
-    session = Session(entries=list(entries), agent="acme", id="s", key="k", **fields)
-    history.sessions = lambda: iter([session])
-    return history
+    return History.of(Session(entries=list(entries), agent="acme", id="s", key="k", **fields))
 
 
 def documented_columns(text):

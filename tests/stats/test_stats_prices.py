@@ -21,6 +21,7 @@ from braindump_core import (
     ToolUse,
     UsageError,
 )
+from support import SAMPLE_HOME, run
 
 JUNE_10 = datetime(2026, 6, 10, 9, tzinfo=UTC)
 JUNE_11 = datetime(2026, 6, 11, 9, tzinfo=UTC)
@@ -29,7 +30,7 @@ SONNET = "claude-sonnet-4-5"  # $3 in, $15 out; past 200,000 tokens of prompt, $
 OWN = '["acme-1.5"]\ninput = 2\noutput = 10.0  # Café rate\n'
 
 
-def stats(*entries, since=None, subagents=(), provider=None, **options):
+def stats(*entries, since=None, subagents=(), provider=None, prices=None, **options):
     """Run the command on one session, which ends on 11 June."""
     session = Session(
         entries=list(entries),
@@ -39,8 +40,7 @@ def stats(*entries, since=None, subagents=(), provider=None, **options):
         start=JUNE_10,
         end=JUNE_11,
     )
-    history = History(since=since)
-    history.sessions = lambda any_start: [session]
+    history = History.of(session, since=since, prices=prices)
     stream, hints = io.BytesIO(), []
     output = Output(stream, on_hint=hints.append)
     braindump_stats.run_command(history, output, braindump_stats.Options(**options))
@@ -240,7 +240,8 @@ def test_a_price_file_overrides_a_model_and_its_unused_entries_are_named(tmp_pat
     report = stats(paid, prices=tmp_path / "p.toml", json=True)
 
     assert report["total"]["cost_usd"] == 1 + 0 + 4 + 8 + 2
-    assert report["hints"] == [f"{tmp_path / 'p.toml'}: no selected call used sonet."]
+    unused = run("stats", "--home", SAMPLE_HOME, "--prices", tmp_path / "p.toml").stderr
+    assert unused == f"hint: {tmp_path / 'p.toml'}: no selected call used {SONNET}, sonet.\n"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The public API of braindump, for plugins and for scripts. All else is private."""
 
+from ._model.cost import Cost, Rates
 from ._model.discovery import Discovery, Home, SessionRef
 from ._model.entries import (
     Block,
@@ -13,15 +14,18 @@ from ._model.entries import (
     Text,
     Thinking,
     Tokens,
+    ToolKind,
     ToolResult,
     ToolUse,
     Unknown,
 )
 from ._model.errors import BraindumpError, UsageError
+from ._model.paths import absolute_path, fold_worktree, path_key
 from ._model.problems import Problem, Problems
 from ._model.session import Session, Subagent, Usage
+from ._model.tally import Tally
 from ._model.tool_runs import ToolRun, tool_runs
-from ._model.turns import Skill, SubagentRun, Turn
+from ._model.turns import Skill, SubagentRun, Turn, turn_finder
 from ._pipeline.history import History
 from ._pipeline.selection import Selection
 from ._plugins.declarations import Exporter, Option
@@ -42,6 +46,7 @@ __all__ = [
     "Block",
     "BraindumpError",
     "Call",
+    "Cost",
     "Count",
     "Discovery",
     "Entry",
@@ -57,16 +62,19 @@ __all__ = [
     "Output",
     "Problem",
     "Problems",
+    "Rates",
     "Selection",
     "Session",
     "SessionRef",
     "Skill",
     "Subagent",
     "SubagentRun",
+    "Tally",
     "Text",
     "Thinking",
     "Timestamp",
     "Tokens",
+    "ToolKind",
     "ToolResult",
     "ToolRun",
     "ToolUse",
@@ -74,19 +82,23 @@ __all__ = [
     "Unknown",
     "Usage",
     "UsageError",
+    "absolute_path",
     "decode_json",
     "encode_json",
     "fetch_rows",
     "find_files",
+    "fold_worktree",
     "hookimpl",
     "one_line",
     "parse_time",
+    "path_key",
     "printable",
     "read_json",
     "read_jsonl",
     "read_sqlite",
     "replace_file",
     "tool_runs",
+    "turn_finder",
     "write_csv",
     "write_json",
 ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from msgspec import Struct
 
     from ._model.discovery import Discovery, Home, SessionRef
+    from ._model.entries import Call
     from ._model.problems import Problems
     from ._model.session import Session
     from ._model.turns import Turn
@@ -45,6 +46,16 @@ def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
 
 
 @hookspec(firstresult=True)
+def extract_for_archive(ref: SessionRef, problems: Problems) -> dict[str, bytes] | None:
+    """Make the files that an archive needs for a session, and cannot copy as they are.
+
+    Optional, for a source whose figures share a file with secrets or with other sessions. Give
+    each by its POSIX path under a standard home, where `discover_sessions` will find it. The same
+    logs must give the same bytes. If you raise, the archive reports an error.
+    """
+
+
+@hookspec(firstresult=True)
 def transform_session(session: Session, options: Any, tally: Counter[str]) -> Session:
     """Change a session before anything else sees it. You may change it in place.
 
@@ -60,6 +71,16 @@ def analyze_turns(session: Session) -> list[Turn]:
 
     The core does this for every agent. Wrap it, with `wrapper=True`, to write
     `Turn.annotations`. If you raise, the user gets a warning, and the turns without your part.
+    """
+
+
+@hookspec(firstresult=True)
+def price_call(call: Call) -> float | None:
+    """Say what a call cost, in US dollars, or return None to leave it to the next pricer.
+
+    Called only if a cost is shown, and the user's own price files lack the model. The first answer
+    wins: pricers are asked by name, and the bundled one last. `call.tokens` may be None. If you
+    raise, the user gets a warning, and the call is unpriced.
     """
 
 

@@ -54,7 +54,7 @@ class SourceConformance:
         for session in history.sessions():
             twice = _repeated([subagent.id for subagent in session.subagents if subagent.id])
             _require(not twice, f"List each subagent of {session.id} once: {twice}")
-        clashes = [str(problem) for problem in history.problems if "has the id" in problem.message]
+        clashes = [str(problem) for problem in history.problems if "duplicate_id" in problem.codes]
         _require(not clashes, f"Give each session its own id, or its own `key`: {clashes}")
 
     def test_ids_are_stable(self, sample: Path, tmp_path: Path) -> None:
@@ -82,7 +82,7 @@ class SourceConformance:
     def test_timestamps_are_aware(self, sample: Path, monkeypatch: pytest.MonkeyPatch) -> None:
         history = self._history(sample)
         sessions = list(history.sessions())
-        naive = [str(problem) for problem in history.problems if "time zone" in problem.message]
+        naive = [str(problem) for problem in history.problems if "naive_time" in problem.codes]
         _require(not naive, f"Give every time a zone: {naive}")
         if hasattr(time, "tzset"):
             try:
@@ -160,8 +160,7 @@ class SourceConformance:
             path.write_bytes(data)
             for problem in history.problems:
                 _require(
-                    "discover_sessions" not in problem.message
-                    and "parse_session" not in problem.message,
+                    "plugin_failed" not in problem.codes,
                     f"With {path.name} {what}, the source raised. Report to `problems` and read "
                     f"on.\n{problem.traceback}",
                 )

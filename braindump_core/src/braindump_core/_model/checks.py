@@ -1,118 +1,83 @@
-"""Hold the values that a plugin made to the types of the model, which msgspec does not."""
+"""Hold the values that a plugin made to the types of the model, which msgspec does not.
 
-from collections.abc import Iterator
-from functools import cache, reduce
-from operator import or_
+Every entry of every session passes through here. So each struct's annotations are compiled, once,
+into a single expression, much as `dataclasses` compiles its methods.
+"""
+
+from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 from msgspec import Struct
 from msgspec.structs import fields
 
-from .entries import (
-    Block,
-    Call,
-    Entry,
-    Message,
-    Origin,
-    Outcome,
-    Purpose,
-    Text,
-    Thinking,
-    Tokens,
-    ToolResult,
-    ToolUse,
-)
-
-_ORIGINS, _OUTCOMES, _PURPOSES = get_args(Origin), get_args(Outcome), get_args(Purpose)
-_TEXT_OR_NONE = {str, NoneType}
+Test = Callable[[Any], bool]
 
 
 def expect(value: object, expected: Any, what: str) -> Any:
+    """Return the value if it is an instance of `expected`. Raises TypeError."""
     if not isinstance(value, expected):
-        names = " or ".join(kind.__name__ for kind in get_args(expected) or [expected])
-        raise TypeError(f"{what} must be {names}, not {type(value).__name__}")
+        raise TypeError(f"{what} must be {_describe(expected)}, not {type(value).__name__}")
     return value
 
 
-def check_fields(struct: Struct) -> None:
-    """Raise TypeError for a field of the wrong type. What a field contains is not looked into."""
-    for name, kinds, choices in _rules(type(struct)):
-        value = getattr(struct, name)
-        if not isinstance(value, kinds) or (choices and value not in choices):
-            what = f"{type(struct).__name__}.{name}"
-            expect(value, kinds, what)
-            raise TypeError(f"{what} must be one of {choices}")
+def check_fields(value: object, expected: Any, what: str) -> Any:
+    """Like `expect`, for a struct and its fields. A list of structs is not looked into."""
+    struct = type(expect(value, expected, what))
+    for field in () if FIELD_TESTS[struct](value) else fields(struct):
+        if not _compile({field.name: field.type})(value):
+            wanted, held = _describe(field.type), getattr(value, field.name)
+            raise TypeError(f"{struct.__name__}.{field.name} must be {wanted}, not {held!r:.60}")
+    return value
 
 
-def check_entry(entry: Entry) -> None:
-    """This runs on every entry, so the common kinds first get a test that calls nothing."""
-    if type(entry) is Message:
-        optional = entry.parent_id, entry.model, entry.call_id, entry.request_id, entry.typed
-        if not (
-            type(entry.id) is str
-            and type(entry.content) is list
-            and type(entry.opens_turn) is type(entry.inherited) is type(entry.hidden) is bool
-            and entry.origin in _ORIGINS
-            and entry.role in ("user", "assistant")
-            and _TEXT_OR_NONE.issuperset(map(type, optional))
-        ):
-            check_fields(entry)
-        for block in entry.content:
-            if not _is_sound_block(block):
-                check_fields(expect(block, Block, "each of Message.content"))
-    elif type(entry) is not Call or not _is_sound_call(entry):
-        check_fields(expect(entry, Entry, "each entry"))
-        if type(entry) is Call and entry.tokens is not None and not _are_counts(entry.tokens):
-            raise TypeError("Call.tokens must be None, or a Tokens of four integers")
+class _FieldTests(dict[type, Test]):
+    def __missing__(self, struct: type[Struct]) -> Test:
+        self[struct] = _compile({field.name: field.type for field in fields(struct)})
+        return self[struct]
 
 
-def _is_sound_block(block: Block) -> bool:
-    if type(block) is ToolResult:
-        return (
-            type(block.text) is type(block.tool_use_id) is str
-            and type(block.error) in _TEXT_OR_NONE
-            and block.outcome in _OUTCOMES
-        )
-    if type(block) is ToolUse:
-        return type(block.id) is type(block.name) is str and type(block.skill) in _TEXT_OR_NONE
-    return (type(block) is Text or type(block) is Thinking) and type(block.text) is str
+# By struct type, a function that tells whether all its fields are sound.
+FIELD_TESTS = _FieldTests()
 
 
-def _is_sound_call(call: Call) -> bool:
-    return (
-        type(call.id) is str
-        and type(call.model) in _TEXT_OR_NONE
-        and type(call.cache_write_1h) is int
-        and type(call.fast) is type(call.cache_unknown) is bool
-        and call.purpose in _PURPOSES
-        and type(call.tokens) is Tokens
-        and _are_counts(call.tokens)
-    )
+def _compile(annotations: dict[str, Any]) -> Test:
+    names: dict[str, Any] = {"FIELD_TESTS": FIELD_TESTS}
+    tests = [_expression(f"struct.{name}", kind, names) for name, kind in annotations.items()]
+    test: Test = eval(f"lambda struct: {' and '.join(tests)}", names)
+    return test
 
 
-def _are_counts(tokens: Tokens) -> bool:
-    return (
-        type(tokens.input)
-        is type(tokens.cache_read)
-        is type(tokens.cache_write)
-        is type(tokens.output)
-        is int
-    )
+def _expression(value: str, annotation: Any, names: dict[str, Any]) -> str:
+    """Python that tests `value` against an annotation. The classes it needs go into `names`."""
+    kind, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if kind is Any:
+        return "True"
+    if kind is NoneType:
+        return f"{value} is None"
+    if kind is Literal:
+        return f"{value} in {arguments!r}"
+    if kind in (UnionType, Union):
+        members = sorted(arguments, key=lambda member: member is not NoneType)
+        return f"({' or '.join(_expression(value, member, names) for member in members)})"
+    names[kind.__name__] = int | float if kind is float else kind
+    test = f"isinstance({value}, {kind.__name__})"
+    if issubclass(kind, Struct):
+        return f"{test} and FIELD_TESTS[{kind.__name__}]({value})"
+    if arguments[:1] != (str,):
+        return test
+    each, items = _expression("key", str, names), f"key in {value}"
+    if issubclass(kind, Mapping):
+        each += f" and {_expression('item', arguments[1], names)}"
+        items = f"key, item in {value}.items()"
+    return f"{test} and (not {value} or all({each} for {items}))"
 
 
-@cache
-def _rules(struct_type: type[Struct]) -> list[tuple[str, Any, tuple[str, ...]]]:
-    """Each field's name, what `isinstance` can test of its type, and its choices if it has any."""
-    rules: list[tuple[str, Any, tuple[str, ...]]] = []
-    for field in fields(struct_type):
-        if get_origin(field.type) is Literal:
-            rules.append((field.name, str, get_args(field.type)))
-        elif field.type is not Any:
-            rules.append((field.name, reduce(or_, _classes(field.type)), ()))
-    return rules
-
-
-def _classes(annotation: Any) -> Iterator[type]:
-    for member in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
-        yield get_origin(member) or member
+def _describe(annotation: Any) -> str:
+    kind, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if kind is Literal:
+        return f"one of {arguments}"
+    if kind in (UnionType, Union):
+        return " or ".join(map(_describe, arguments))
+    name = "None" if kind is NoneType else str(kind.__name__)
+    return f"{name}[{', '.join(map(_describe, arguments))}]" if arguments else name

@@ -1,11 +1,13 @@
 """What a source is given to search, and what it hands back."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+
+_CLOCK_SLACK = timedelta(days=1)  # A file system's clock may differ from the agent's.
 
 
 class Home(Struct, frozen=True):
@@ -33,6 +35,13 @@ class SessionRef(Struct, frozen=True, gc=False):
     notes: Any = None  # The source's own, for `parse_session`.
     size: int | None = None  # Of two copies, the larger is read. Default: the bytes of `file`.
     agent: str = ""  # Set by the core.
+    # A time after which it has nothing, such as the latest change to any of its files. The core
+    # sets it to None if it lies before `start`, as it may after unpacking.
+    last_active: datetime | None = None
+
+    def may_reach(self, time: datetime) -> bool:
+        """Whether it may hold anything from this time on."""
+        return self.last_active is None or time - self.last_active <= _CLOCK_SLACK
 
 
 class Discovery(Struct, frozen=True):

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 Origin = Literal["human", "model", "tool", "system"]
 Outcome = Literal["ok", "failed", "refused", "stopped"]
+ToolKind = Literal["shell", "read", "edit", "search", "web", "subagent", "other"]
 Purpose = Literal["answer", "compaction", "other", "total"]
 EventKind = Literal[
     "interrupt", "inferred_interrupt", "skill", "mid_turn_message", "api_error", "compaction"
@@ -34,6 +35,16 @@ class ToolUse(Struct, tag="tool_use", gc=False):
     name: str
     input: Any = None  # Plain JSON data.
     skill: str | None = None  # If set, this counts as that skill and not as a tool.
+    kind: ToolKind = "other"  # A call that does several things is an "edit" if it changed a file.
+    paths: list[str] = []  # The files that it read or changed. The core makes them absolute.
+    command: str | None = None  # What it gave a shell, as the model wrote it. Several: a line each.
+
+    @property
+    def subject(self) -> str:
+        """What it acted on: its skill, files or command, or else the first text in its input."""
+        known = self.skill or ", ".join(self.paths) or self.command
+        values = self.input.values() if isinstance(self.input, dict) else [self.input]
+        return known or next((value for value in values if value and isinstance(value, str)), "")
 
     def argument(self, name: str) -> str | None:
         """The text that `input` holds under a name. The model may have put anything there."""
@@ -124,8 +135,8 @@ class Call(Struct, tag="call", gc=False):
     """One paid request. A source lists it once, in the thread that paid for it.
 
     Every call counts in the session's usage; only an "answer" also counts in the open turn.
-    A "total" stands for an unknown number of calls. The turns before it that have no call of
-    their own are marked as having unknown tokens.
+    A "total" stands for an unknown number of calls, and the core dates it at the session's end.
+    The turns before it that have no call of their own have unknown tokens.
     """
 
     id: str  # Unique in its thread.
@@ -136,6 +147,16 @@ class Call(Struct, tag="call", gc=False):
     cache_write_1h: int = 0  # The share of `cache_write` that is kept for an hour.
     fast: bool = False  # Billed at the provider's fast-mode rate.
     cache_unknown: bool = False  # The cache share was not kept, and is inside `input`.
+    provider: str | None = None  # Who sold it. Default: the session's.
+    tier: str | None = None  # A service tier with rates of its own, such as "flex". Not `fast`.
+    region: str | None = None  # Where it had to run, if that changes its price, such as "us".
+    logged_cost: float | None = None  # In US dollars, by the agent's own account.
+    lower_bound: bool = False  # The log kept only a part of its tokens.
+
+    @property
+    def tokens_unknown(self) -> bool:
+        """Whether it may have used more than `tokens` says."""
+        return self.tokens is None or self.lower_bound
 
 
 @final

@@ -11,6 +11,16 @@ class UsageError(BraindumpError, ValueError):
     """The request is wrong. The command line prints the message and exits with 2."""
 
 
+class NaiveTimeError(ValueError):
+    """A plugin gave a time without a zone."""
+
+
+class DuplicateIdError(ValueError):
+    """A source gave two sessions one key."""
+
+    problem_code = "duplicate_id"
+
+
 def unknown_name(what: str, name: str, installed: Iterable[str]) -> UsageError:
     from difflib import get_close_matches
 

@@ -1,6 +1,73 @@
 """Rules about the paths in logs, which may be another platform's."""
 
+import ntpath
+import posixpath
+import re
+import unicodedata
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
+_EXTENDED_PREFIX = re.compile(r"\\\\\?\\(UNC\\)?")
+# `.worktrees/NAME`, or the same inside a tool's own folder: `.acme/worktrees/NAME`.
+_WORKTREE = re.compile(r"[\\/]\.(?:(?!git[\\/])(\w+)[\\/])?worktrees[\\/][^\\/]+")
+_HOME = re.compile(r"/root|(/var)?/home/[^/]+|([A-Za-z]:|/mnt/[a-z])?[\\/]Users[\\/][^\\/]+")
+
+
+def is_windows_path(path: str) -> bool:
+    return _WINDOWS_PATH.match(path) is not None
+
+
+def absolute_path(path: str, folder: str | None) -> str:
+    """Resolve a path against a folder, without looking at any disk.
+
+    It stays as it is if the folder is unknown, or if it begins with `~`.
+    """
+    if path.startswith("/"):
+        return posixpath.normpath(path)
+    if is_windows_path(path):
+        return ntpath.normpath(_without_prefix(path))
+    if not folder or path == "~" or path.startswith(("~/", "~\\")):
+        return path
+    platform = ntpath if is_windows_path(folder) else posixpath
+    return str(platform.normpath(platform.join(_without_prefix(folder), path)))
+
+
+def path_key(path: str) -> str:
+    """One spelling for each path, to compare or group by: a Windows path has many."""
+    if is_windows_path(path):
+        path = ntpath.normcase(_without_prefix(path)).replace("\\", "/")
+    return unicodedata.normalize("NFC", posixpath.normpath(path)).rstrip("/") or "/"
+
+
+def fold_worktree(path: str) -> str:
+    """The path that a file inside a project's worktree has in the project itself."""
+    path = _without_prefix(path)
+    while found := _find_worktree(path):
+        path = path[: found.start()] + path[found.end() :]
+    return path
+
+
+def project_of(working_dir: str) -> str:
+    """The working folder or, if that is in a worktree, the project that holds the worktree."""
+    folder = _without_prefix(working_dir)
+    if found := _find_worktree(folder):
+        folder = folder[: found.start()]
+    return folder.rstrip("/") or "/"
+
 
 def valid_unicode(name: str) -> str:
     """Replace the stray bytes that a file name or an argument may hold."""
     return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _find_worktree(path: str) -> re.Match[str] | None:
+    for found in _WORKTREE.finditer(path):
+        # A tool's folder in a home holds the worktrees of every project, and names none.
+        if not (found[1] and _HOME.fullmatch(path, 0, found.start())):
+            return found
+    return None
+
+
+def _without_prefix(path: str) -> str:
+    r"""`\\?\C:\shop` is `C:\shop`, and `\\?\UNC\host\shop` is `\\host\shop`."""
+    found = _EXTENDED_PREFIX.match(path)
+    return ("\\\\" if found[1] else "") + path[found.end() :] if found else path

@@ -7,23 +7,27 @@ from typing import Literal
 
 from msgspec import Struct
 
+Severity = Literal["warning", "error"]
+
 MESSAGES_PER_PLACE = 3
 
 
 class Problem(Struct, frozen=True):
-    severity: Literal["warning", "error"]
+    severity: Severity
     where: str  # A file, or a plugin.
     message: str
     traceback: str | None = None
+    codes: frozenset[str] = frozenset()  # For programs, which should not read the wording.
 
     def __str__(self) -> str:
         return f"{self.severity}: {self.where}: {self.message}"
 
 
 class _Group(Struct):
-    severity: Literal["warning", "error"] = "warning"
+    severity: Severity = "warning"
     messages: dict[str, None] = {}
     traceback: str | None = None
+    codes: set[str] = set()
     skipped: int = 0
     first_skip: str = ""
     last_line: int = 0
@@ -53,24 +57,30 @@ class Problems:
                 return
             group.last_line = line
         group.skipped += 1
+        group.codes.add("skipped_record")
         if not group.first_skip:
             group.first_skip = f"({cause})" if line is None else f"at line {line} ({cause})"
 
     def warn(self, where: Path | str, message: str, cause: BaseException | None = None) -> None:
         """Report anything else. Say what happened, and what became of the data."""
-        group = self._group(where)
-        group.messages[message] = None
-        if cause is not None and group.traceback is None:
-            group.traceback = "".join(traceback.format_exception(cause))
+        self._add(_problem("warning", where, message, cause))
 
     def error(self, where: Path | str, message: str, cause: BaseException | None = None) -> None:
         """Like `warn`, but a whole part of the job failed, and the exit status becomes 1."""
-        self.warn(where, message, cause)
-        self._group(where).severity = "error"
+        self._add(_problem("error", where, message, cause))
+
+    def _add(self, problem: Problem) -> None:
+        group = self._group(problem.where)
+        group.messages[problem.message] = None
+        group.traceback = group.traceback or problem.traceback
+        group.codes |= problem.codes
+        if problem.severity == "error":
+            group.severity = "error"
 
     def __iter__(self) -> Iterator[Problem]:
         for where, group in self._groups.items():
-            yield Problem(group.severity, where, group.summary(), group.traceback)
+            codes = frozenset(group.codes)
+            yield Problem(group.severity, where, group.summary(), group.traceback, codes)
 
     def __len__(self) -> int:
         return len(self._groups)
@@ -80,3 +90,13 @@ class Problems:
 
     def _group(self, where: Path | str) -> _Group:
         return self._groups.setdefault(str(where), _Group())
+
+
+def _problem(
+    severity: Severity, where: Path | str, message: str, cause: BaseException | None
+) -> Problem:
+    """The core's own errors bring a `problem_code`."""
+    was_raised = cause is not None and cause.__traceback__ is not None
+    details = "".join(traceback.format_exception(cause)) if was_raised else None
+    code = getattr(cause, "problem_code", None)
+    return Problem(severity, str(where), message, details, frozenset([code] if code else []))

@@ -6,6 +6,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from .entries import Call, Entry, Message, Tokens
+from .paths import project_of
+from .tool_runs import ToolRun, tool_runs
 
 
 class Subagent(Struct, kw_only=True, gc=False):
@@ -19,6 +21,7 @@ class Subagent(Struct, kw_only=True, gc=False):
     parent_id: str | None = None  # The subagent that launched it, if the main thread did not.
     launched_by: str | None = None  # The id of a `ToolUse`.
     finished_at: datetime | None = None  # Default: in the turn that launched it.
+    log_missing: bool = False  # Its `entries` are only what other logs tell of it: `file` is None.
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -45,6 +48,8 @@ class Session(Struct, kw_only=True, gc=False):
     is_continuation: bool = False
     continues: str | None = None  # The `key` of the session that it was forked or resumed from.
     extra: dict[str, str] = {}
+    resume: list[str] = []  # The words of the command that resumes it, in its folder.
+    pull_requests: dict[str, datetime | None] = {}  # Each URL that the log links, and since when.
 
     # The core copies these from the ref, so that what was selected is what is delivered.
     agent: str = ""
@@ -60,20 +65,49 @@ class Session(Struct, kw_only=True, gc=False):
         for subagent in self.subagents:
             yield subagent, subagent.entries
 
+    @property
+    def project(self) -> str | None:
+        """The working folder, with a worktree folded into the project that holds it."""
+        return project_of(self.working_dir) if self.working_dir else None
+
+    def calls(self) -> list[Call]:
+        """Every call of every thread."""
+        return [entry for _, entries in self.threads() for entry in entries if type(entry) is Call]
+
+    def tool_runs(self) -> Iterator[tuple[Subagent | None, ToolRun]]:
+        """Yield each tool run that is not inherited, with the subagent that made it, or None."""
+        for subagent, entries in self.threads():
+            yield from ((subagent, run) for run in tool_runs(entries) if not run.message.inherited)
+
     def usage(self) -> Usage:
         """Add up every call of every thread."""
-        calls: list[Call] = []
-        unknown = False
-        for _, entries in self.threads():
-            own = [entry for entry in entries if type(entry) is Call]
-            unknown = unknown or (not own and has_answers(entries))
-            calls += own
+        calls = self.calls()
         return Usage(
             api_calls=None if any(call.purpose == "total" for call in calls) else len(calls),
             tokens=total_tokens(calls),
             cache_unknown=any(call.cache_unknown for call in calls),
-            tokens_unknown=unknown or any(call.tokens is None for call in calls),
+            tokens_unknown=any(call.tokens_unknown for call in calls) or any(uncounted_work(self)),
         )
+
+
+def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | None]]:
+    """Yield the time and model of work that was paid for, but has no call to say how much."""
+    for _, entries in session.threads():
+        yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
+    if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
+        launches = {run.id: run.message for _, run in session.tool_runs()}
+        for subagent in missing:
+            launch = launches.get(subagent.launched_by or "")
+            yield (launch.timestamp, launch.model) if launch else (session.start, None)
+
+
+def uncounted_answers(entries: list[Entry]) -> list[Message]:
+    """The model's own messages in a thread that has no call at all."""
+    return [] if any(type(entry) is Call for entry in entries) else own_answers(entries)
+
+
+def is_missing(subagent: Subagent) -> bool:
+    return subagent.log_missing or (subagent.file is None and not subagent.entries)
 
 
 def own_entries(entries: list[Entry]) -> list[Entry]:
@@ -84,8 +118,8 @@ def first_time(entries: list[Entry]) -> datetime | None:
     return next((entry.timestamp for entry in entries if entry.timestamp), None)
 
 
-def has_answers(entries: list[Entry]) -> bool:
-    return any(type(e) is Message and e.origin == "model" and not e.inherited for e in entries)
+def own_answers(entries: list[Entry]) -> list[Message]:
+    return [e for e in entries if type(e) is Message and e.origin == "model" and not e.inherited]
 
 
 def total_tokens(calls: list[Call]) -> Tokens:

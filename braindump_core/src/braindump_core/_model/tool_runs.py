@@ -6,15 +6,39 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .entries import Entry, Message, ToolResult, ToolUse
+from .entries import Entry, Message, Outcome, ToolResult, ToolUse
 
 
 class ToolRun(Struct, gc=False):
+    """One tool call, and what came of it."""
+
     id: str
     message: Message  # The one that holds the use, or else the result.
     use: ToolUse | None  # None if the log holds only the result.
     results: list[ToolResult] = []
     finished_at: datetime | None = None
+
+    @property
+    def name(self) -> str:
+        return self.use.name if self.use else "unknown"
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None if it has no result. Of several results, the first that is not "ok" decides."""
+        result = self._deciding_result()
+        return result.outcome if result else None
+
+    @property
+    def error(self) -> str | None:
+        """Why it failed, or None if it did not."""
+        result = self._deciding_result()
+        return (result.error or result.text) if result and result.outcome == "failed" else None
+
+    def _deciding_result(self) -> ToolResult | None:
+        for result in self.results:
+            if result.outcome != "ok":
+                return result
+        return self.results[0] if self.results else None
 
 
 def tool_runs(entries: Iterable[Entry]) -> list[ToolRun]:

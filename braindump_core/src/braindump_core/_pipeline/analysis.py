@@ -8,13 +8,14 @@ from .._model.session import (
     Session,
     Subagent,
     first_time,
-    has_answers,
+    is_missing,
     main_model,
     own_entries,
     total_tokens,
+    uncounted_answers,
 )
 from .._model.tool_runs import tool_runs
-from .._model.turns import Skill, SubagentRun, Turn, Work
+from .._model.turns import Skill, SubagentRun, Turn, Work, answer_calls
 from ..hookspecs import hookimpl
 
 ERROR_LENGTH = 300
@@ -61,9 +62,8 @@ def _split(entries: list[Entry]) -> list[Turn]:
 
 def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[str]:
     """Fill in the figures, and return the ids of the tool uses."""
-    calls: list[Call] = []
     tool_use_ids: list[str] = []
-    has_refusals = False
+    has_trouble = False
     activity: list[datetime | None] = []
     for entry in entries:
         if type(entry) is Message:
@@ -73,22 +73,18 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[s
                 if type(block) is ToolUse:
                     tool_use_ids.append(block.id)
                     _note_tool_use(work, block)
-                elif type(block) is ToolResult:
-                    if block.outcome == "failed":
-                        work.errors.append((block.error or block.text)[:ERROR_LENGTH])
-                    has_refusals |= block.outcome == "refused"
-        elif type(entry) is Call:
-            if entry.purpose == "answer":
-                calls.append(entry)
-        else:
+                elif type(block) is ToolResult and block.outcome != "ok":
+                    has_trouble = True
+        elif type(entry) is Event:
             _note_event(work, entry)
             if entry.kind in ("interrupt", "inferred_interrupt"):
                 activity.append(entry.timestamp)
+    calls = answer_calls(entries)
     work.api_calls, work.tokens, work.model = len(calls), total_tokens(calls), main_model(calls)
-    work.tokens_unknown = any(call.tokens is None for call in calls)
+    work.tokens_unknown = any(call.tokens_unknown for call in calls)
     work.skills = list(dict.fromkeys(work.skills))
-    if has_refusals:
-        work.rejected_tools = _refused_tools(entries)
+    if has_trouble:  # Most turns have none, and pairing takes time.
+        _note_trouble(work, entries)
     if start and (end := max(filter(None, activity), default=None)):
         work.duration_seconds = max((end - start).total_seconds(), 0.0)
     return tool_use_ids
@@ -101,12 +97,12 @@ def _note_tool_use(work: Work, use: ToolUse) -> None:
         work.skills.append(Skill(use.skill, "model"))
 
 
-def _refused_tools(entries: list[Entry]) -> list[str]:
-    return [
-        run.use.name if run.use else "unknown"
-        for run in tool_runs(entries)
-        if any(result.outcome == "refused" for result in run.results)
-    ]
+def _note_trouble(work: Work, entries: list[Entry]) -> None:
+    for run in tool_runs(entries):
+        if (error := run.error) is not None:
+            work.errors.append(error[:ERROR_LENGTH])
+        elif run.outcome == "refused":
+            work.rejected_tools.append(run.name)
 
 
 def _note_event(work: Work, event: Event) -> None:
@@ -138,17 +134,15 @@ def _runs(tool_use_ids: list[str], launches: dict[str, list[Subagent]]) -> list[
 
 
 def _lacks_tokens(subagent: Subagent) -> bool:
-    calls = [entry for entry in subagent.entries if type(entry) is Call]
-    if calls:
-        return any(map(_is_total, calls))
-    return subagent.file is None or has_answers(subagent.entries)
+    entries = subagent.entries
+    return is_missing(subagent) or any(map(_is_total, entries)) or bool(uncounted_answers(entries))
 
 
 def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
     purposes = {entry.purpose for entry in entries if type(entry) is Call}
     if not purposes:
         for turn in turns:
-            turn.tokens_unknown = has_answers(turn.entries)
+            turn.tokens_unknown = bool(uncounted_answers(turn.entries))
     elif "total" in purposes:
         covered = False
         for turn in reversed(turns):
@@ -164,11 +158,8 @@ def _follow_interrupts(turns: list[Turn], entries: list[Entry]) -> None:
     interrupted = [turn for turn in turns if turn.interrupted]
     if not interrupted:
         return
-    sizes = sorted(
-        (e.timestamp, e.tokens.prompt_size)
-        for e in entries
-        if type(e) is Call and e.purpose == "answer" and e.timestamp and e.tokens
-    )
+    calls = answer_calls(entries)
+    sizes = sorted((c.timestamp, c.tokens.prompt_size) for c in calls if c.timestamp and c.tokens)
     for turn in interrupted:
         is_last = turn is turns[-1]
         turn.post_interrupt_text = "" if is_last else turns[turn.index + 1].user_text

@@ -6,19 +6,23 @@ A wrong value is refused here, under its plugin's name, before it can break a do
 import os
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 from msgspec.structs import replace
 
-from .._model.checks import check_entry, check_fields, expect
+from .._model.checks import FIELD_TESTS, check_fields, expect
 from .._model.discovery import Discovery, Home, SessionRef
-from .._model.entries import Call, Entry, Message
-from .._model.paths import valid_unicode
+from .._model.entries import Block, Call, Entry, Message, ToolUse
+from .._model.errors import DuplicateIdError, NaiveTimeError
+from .._model.paths import absolute_path, valid_unicode
 from .._model.problems import Problems
-from .._model.session import Session, Subagent, first_time, main_model
+from .._model.session import Session, Subagent, first_time, is_missing, main_model
 from .._model.turns import Turn
 from .launches import separate_launches
 
+_ENTRY_TESTS = {kind: FIELD_TESTS[kind] for kind in get_args(Entry)}
+_BLOCK_TESTS = {kind: FIELD_TESTS[kind] for kind in get_args(Block)}
 _UNREAL_YEARS = (MINYEAR, MAXYEAR)  # Placeholders, on which a change of zone may overflow.
 
 
@@ -27,23 +31,23 @@ def accept_discovery(found: object, agent: str, homes: list[Home], problems: Pro
     discovery = expect(found, Discovery, "the result")
     refs: dict[str, SessionRef] = {}
     for ref in discovery.refs:
-        check_fields(expect(ref, SessionRef, "each of Discovery.refs"))
-        for place, file in (ref.files or {}).items():
-            expect(place, str, "each key of SessionRef.files")
-            expect(file, Path, "each value of SessionRef.files")
+        check_fields(ref, SessionRef, "each of Discovery.refs")
+        start = _in_utc(ref.start, "SessionRef.start")
+        last_active = _in_utc(ref.last_active, "SessionRef.last_active")
         ref = replace(
             ref,
             agent=agent,
             id=valid_unicode(ref.id),
             key=valid_unicode(ref.key or ref.id),
-            start=_in_utc(ref.start, "SessionRef.start"),
+            start=start,
+            last_active=last_active if start and last_active and last_active >= start else None,
             files=_under_home(ref.file, homes) if ref.files is None else ref.files,
         )
         if (other := refs.setdefault(ref.key, ref)) is not ref:
             refs[ref.key], lesser = sorted((other, ref), key=_size, reverse=True)
             if other.start != ref.start:
                 message = f"has the id of another session, in {refs[ref.key].file}."
-                problems.warn(lesser.file, f"{message} It was left out.")
+                problems.warn(lesser.file, f"{message} It was left out.", DuplicateIdError(ref.key))
     return Discovery(list(dict.fromkeys(discovery.searched)), list(refs.values()))
 
 
@@ -52,7 +56,7 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     session: Session = expect(parsed, Session, "the result")
     session.agent, session.id, session.key = ref.agent, ref.id, ref.key
     session.working_dir, session.file = ref.working_dir or None, valid_unicode(str(ref.file))
-    normalize_session(session)
+    normalize_session(session, ref.working_dir)
     separate_launches(session)
     entries = session.entries
     session.start = ref.start or first_time(entries)
@@ -63,27 +67,44 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
     if session.model is None:
         answers = [e for e in entries if type(e) is Call and e.purpose in ("answer", "total")]
         session.model = main_model(answers)
+    for call in session.calls():
+        call.provider = call.provider or session.provider
+        if call.purpose == "total":
+            call.timestamp = session.end
     session.is_continuation |= session.continues is not None
     return session
 
 
-def normalize_session(result: object) -> Session:
-    """Check the types, put the times in UTC, and fill in ids, roles and subagents' files."""
-    session: Session = expect(result, Session, "the result")
-    check_fields(session)
-    for text in (*session.extra, *session.extra.values()):
-        expect(text, str, "each key and value of Session.extra")
+def normalize_session(result: object, folder: str | None = None) -> Session:
+    """Check the types, put the times in UTC, and fill in ids, roles and subagents' files.
+
+    Tools' paths are made absolute by `folder`, if there is one.
+    """
+    session: Session = check_fields(result, Session, "the result")
     session.end = _in_utc(session.end, "Session.end")
-    _normalize_thread(session.entries, session.id)
+    for url, time in session.pull_requests.items():
+        session.pull_requests[url] = _in_utc(time, "each time in Session.pull_requests")
+    _normalize_thread(session.entries, session.id, folder)
     for subagent in session.subagents:
         expect(subagent, Subagent, "each of Session.subagents")
-        if subagent.file is not None or subagent.entries:
+        if is_missing(subagent):
+            subagent.file = None
+        else:
             subagent.file = valid_unicode(os.fspath(subagent.file or session.file))
-        check_fields(subagent)
+        subagent.description = subagent.description or ""
+        check_fields(subagent, Subagent, "each of Session.subagents")
         subagent.id = subagent.id and valid_unicode(subagent.id)
         subagent.finished_at = _in_utc(subagent.finished_at, "Subagent.finished_at")
-        _normalize_thread(subagent.entries, subagent.id or session.id)
+        _normalize_thread(subagent.entries, subagent.id or session.id, folder)
     return session
+
+
+def accept_extracts(result: object) -> dict[str, bytes]:
+    extracts: dict[str, bytes] = expect(result or {}, dict, "the result")
+    for place, data in extracts.items():
+        expect(place, str, "each key")
+        expect(data, bytes, "each value")
+    return extracts
 
 
 def check_turns(result: object) -> list[Turn]:
@@ -95,7 +116,8 @@ def check_turns(result: object) -> list[Turn]:
     return turns
 
 
-def _normalize_thread(entries: list[Entry], thread_id: str) -> None:
+def _normalize_thread(entries: list[Entry], thread_id: str, folder: str | None) -> None:
+    """This runs on every entry, so `check_fields` is called only to name a fault."""
     for position, entry in enumerate(entries):
         if type(entry) is Message:
             if entry.origin == "model":
@@ -104,17 +126,22 @@ def _normalize_thread(entries: list[Entry], thread_id: str) -> None:
                 entry.finished_at = _in_utc(entry.finished_at, "Message.finished_at")
             if not entry.id:
                 entry.id = f"{thread_id}:{position}"
-        check_entry(entry)
-        time = entry.timestamp
-        if type(time) is not datetime or time.tzinfo is not UTC or time.year in _UNREAL_YEARS:
+        if not ((is_sound := _ENTRY_TESTS.get(type(entry))) and is_sound(entry)):
+            check_fields(entry, Entry, "each entry")
+        if (time := entry.timestamp) and (time.tzinfo is not UTC or time.year in _UNREAL_YEARS):
             entry.timestamp = _in_utc(time, f"{type(entry).__name__}.timestamp")
+        for block in entry.content if type(entry) is Message else ():
+            if not ((is_sound := _BLOCK_TESTS.get(type(block))) and is_sound(block)):
+                check_fields(block, Block, "each of Message.content")
+            if type(block) is ToolUse and block.paths:
+                block.paths = [*{absolute_path(path, folder): 0 for path in block.paths if path}]
 
 
 def _in_utc(time: datetime | None, what: str) -> datetime | None:
     if time is None:
         return None
     if expect(time, datetime, what).tzinfo is None:
-        raise ValueError(f"{what} has no time zone; use Timestamp or parse_time")
+        raise NaiveTimeError(f"{what} has no time zone; use Timestamp or parse_time")
     return None if time.year in _UNREAL_YEARS else time.astimezone(UTC)
 
 

@@ -1,19 +1,21 @@
 """Which sessions a run is about."""
 
-import ntpath
 import os
-import posixpath
-import re
-import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec import Struct
 
 from .._model.discovery import SessionRef
+from .._model.errors import UsageError
+from .._model.paths import is_windows_path, path_key
+from .bounds import parse_bound, parse_zone
+from .run import Run
 
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:([\\/]|$)|\\\\")
+StrPath = str | os.PathLike[str]
+
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
@@ -63,14 +65,45 @@ class Selection(Struct, frozen=True, kw_only=True):
         return folder.startswith(tuple(projects)) if self.subdirs else folder in projects
 
 
-def absolute_project(path: str | os.PathLike[str]) -> str:
+def select(
+    run: Run,
+    project: StrPath | None = None,
+    subdirs: bool = True,
+    agents: str | Iterable[str] = (),
+    session_id: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    timezone: str = "UTC",
+    homes: StrPath | Iterable[StrPath] = (),
+) -> Selection:
+    """Check and resolve the selection options as a user gives them. Raises UsageError."""
+    zone = parse_zone(timezone)
+    if session_id == "":
+        raise UsageError("the session id is empty.")
+    lists = [agents] if isinstance(agents, str) else agents
+    names = [name.strip() for listed in lists for name in listed.strip(", ").split(",")]
+    folders = [homes] if isinstance(homes, str | os.PathLike) else homes
+    selection = Selection(
+        project=None if project is None else _absolute(project),
+        subdirs=subdirs,
+        agents=tuple(sorted({run.plugins.registry.holder("source", name).name for name in names})),
+        session_id=session_id,
+        since=None if since is None else parse_bound(since, zone, upper=False),
+        until=None if until is None else parse_bound(until, zone, upper=True),
+        timezone=zone,
+        homes=tuple(dict.fromkeys(Path(_absolute(folder)) for folder in folders)),
+    )
+    for path in filterfalse(os.path.isdir, selection.homes):
+        run.problems.warn(path, "no such folder, so nothing was read from it.")
+    return selection
+
+
+def _absolute(path: StrPath) -> str:
     """Resolve a folder that need not exist, and may be another platform's."""
     text = os.fspath(path)
-    return text if _WINDOWS_PATH.match(text) else os.path.abspath(os.path.expanduser(text))
+    return text if is_windows_path(text) else os.path.abspath(os.path.expanduser(text))
 
 
 def _comparable(path: str) -> str:
     """One spelling for each folder. The final slash keeps `shop` apart from `shop-admin`."""
-    if _WINDOWS_PATH.match(path):
-        path = ntpath.normcase(path.removeprefix("\\\\?\\")).replace("\\", "/")
-    return unicodedata.normalize("NFC", posixpath.normpath(path)).rstrip("/") + "/"
+    return path_key(path).rstrip("/") + "/"

@@ -1,18 +1,15 @@
 """Load plugins on demand, and call each so that its faults stay its own."""
 
 import inspect
-import io
-import sys
 from collections.abc import Callable, Collection
-from contextlib import redirect_stdout
-from types import FrameType, GeneratorType
+from types import GeneratorType
 from typing import Any, TypeVar
 
 import pluggy
 from msgspec import Struct
 
 from .. import hookspecs
-from .._model.errors import BraindumpError
+from .._model.errors import BraindumpError, NaiveTimeError
 from .._model.problems import Problems
 from .declarations import Exporter
 from .registry import Kind, Plugin, Registry
@@ -26,6 +23,7 @@ REQUIRED_HOOKS: dict[Kind, tuple[str, ...]] = {
     "analyzer": ("analyze_turns",),
     "transform": ("transform_session",),
     "command": ("run_command",),
+    "pricer": ("price_call",),
 }
 
 
@@ -33,6 +31,10 @@ class PluginError(BraindumpError):
     def __init__(self, plugin: Plugin | str, reason: str) -> None:
         super().__init__(f"{plugin}: {reason}")
         self.reason = reason
+
+    @property
+    def problem_code(self) -> str:
+        return "naive_time" if isinstance(self.__cause__, NaiveTimeError) else "plugin_failed"
 
 
 def reason_of(error: BraindumpError) -> str:
@@ -66,6 +68,23 @@ class Plugins:
             self._loaded[plugin] = self.guarded(plugin, "failed to load", self._load, plugin)
         return plugin
 
+    def all_of(self, kind: Kind) -> list[Plugin]:
+        """Load every plugin of a kind. One that cannot be loaded is reported and left out."""
+        sound = []
+        for name in self.registry.names(kind):
+            try:
+                sound.append(self.get(kind, name))
+            except BraindumpError as error:
+                where = str(self.registry.holder(kind, name))
+                self.problems.warn(where, f"{reason_of(error)} It was left out.", error)
+        return sound
+
+    def in_calling_order(self, plugins: list[Plugin], hook: str) -> list[Plugin]:
+        """Sort those marked `tryfirst` to the front, and those marked `trylast` to the back."""
+        implementations = getattr(self._manager.hook, hook).get_hookimpls()
+        ranks = {id(each.plugin): each.trylast - each.tryfirst for each in implementations}
+        return sorted(plugins, key=lambda plugin: ranks[id(self._loaded[plugin])])
+
     def call(self, plugin: Plugin, hook: str, **arguments: Any) -> Any:
         """Call one plugin's hook, inside any other plugin's wrappers. Raises PluginError."""
         return self.guarded(plugin, f"{hook} failed", self._route(hook, plugin), **arguments)
@@ -93,25 +112,15 @@ class Plugins:
     def guarded(
         self, plugin: Plugin | str, failure: str, run: Callable[..., T], /, *args: Any, **kw: Any
     ) -> T:
-        """Run a plugin's code, with its prints kept out of the data and its faults named."""
+        """Run a plugin's code, and raise a PluginError that names it if it fails."""
         try:
-            with redirect_stdout(_Stray(self, plugin)):
-                result = run(*args, **kw)
-                # A generator would run later, outside this guard.
-                return list(result) if isinstance(result, GeneratorType) else result  # type: ignore[return-value]
+            result = run(*args, **kw)
+            # A generator would run later, outside this guard.
+            return list(result) if isinstance(result, GeneratorType) else result  # type: ignore[return-value]
         except BraindumpError:
             raise
         except (Exception, SystemExit) as error:
             raise PluginError(plugin, f"{failure} ({type(error).__name__}: {error}).") from error
-
-    def owner(self, frame: FrameType | None) -> Plugin | None:
-        """The plugin whose module is nearest on the stack."""
-        modules = {plugin.entry_point.module: plugin for plugin in self._loaded}
-        while frame and (module := frame.f_globals.get("__name__", "")) != __name__:
-            if module in modules:
-                return modules[module]
-            frame = frame.f_back
-        return None
 
     def _load(self, plugin: Plugin) -> object:
         module = plugin.entry_point.load()
@@ -142,24 +151,3 @@ class Plugins:
             ]
             self._routes[route] = self._manager.subset_hook_caller(hook, others)
         return self._routes[route]
-
-
-class _Stray(io.TextIOBase):
-    """Stands in for stdout while a plugin runs."""
-
-    encoding = "utf-8"
-
-    def __init__(self, plugins: Plugins, running: Plugin | str) -> None:
-        self._plugins = plugins
-        self._running = running
-
-    @property
-    def buffer(self) -> "_Stray":
-        return self
-
-    def write(self, text: str | bytes) -> int:
-        if text.strip():
-            culprit = self._plugins.owner(sys._getframe(1)) or self._running
-            message = f"printed {text[:60]!r} to stdout; kept out of the output."
-            self._plugins.problems.warn(str(culprit), message)
-        return len(text)

@@ -1,13 +1,14 @@
 """List the installed plugins without importing them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points, version
-from typing import Literal
+from typing import Literal, get_args
 
 from .._model.errors import unknown_name
 
-Kind = Literal["source", "exporter", "analyzer", "transform", "command"]
-KINDS: tuple[Kind, ...] = ("source", "exporter", "analyzer", "transform", "command")
+Kind = Literal["source", "exporter", "analyzer", "transform", "command", "pricer"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class Plugin:
@@ -43,6 +44,10 @@ class Registry:
             for rivals in claims.values():
                 if len(rivals) > 1:
                     rivals.sort(key=_precedence)
+
+    def __iter__(self) -> Iterator[Plugin]:
+        """Every plugin by kind and name, also those whose name is taken."""
+        return (p for kind in KINDS for name in self.names(kind) for p in self.claims(kind, name))
 
     def names(self, kind: Kind) -> list[str]:
         return sorted(self._claims[kind])

@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from ._run import run
+from ._run import run_command_line
 
 
 def main() -> NoReturn:
@@ -14,7 +14,7 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)
     # Unwind on a polite kill too, so that temporary files are removed.
     signal.signal(signal.SIGTERM, _raise_terminated)
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run_command_line(sys.argv[1:]))
 
 
 def _raise_terminated(number: int, frame: object) -> NoReturn:

@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Annotated
 
 import msgspec
 from msgspec import Struct
 
 from .._model.errors import BraindumpError, UsageError
+from .._pipeline.history import History
 from .._plugins.declarations import Option
 from .._plugins.manager import PluginError, Plugins
-from .._plugins.options import build_options
+from .._plugins.registry import Plugin
 from .._reports.text import one_line
-from ._flags import Invocation
+from ._flags import Given, Invocation
 from ._inventory import list_plugins
-from ._reading import Request, read_request
-from ._shared_options import RunOptions
+from ._reading import make_request, parse_flags
 from ._target import open_output
+from ._terminal_run import TerminalRun
 
 DEFAULT_EXPORTER = "unified"
 OVERVIEW = """\
@@ -42,52 +44,68 @@ class SchemaOptions(Struct):
 
 def dump(invocation: Invocation) -> int:
     """Write the selected sessions, through an exporter."""
-    plugins = invocation.plugins
-    plugin = plugins.get("exporter", invocation.peek("--exporter") or DEFAULT_EXPORTER)
-    exporter = plugins.exporter(plugin)
-    names = ", ".join(plugins.registry.names("exporter"))
-    about = Option(
-        f"One of {names}; each has its own options. Default: {DEFAULT_EXPORTER}.", "NAME"
-    )
-    request = read_request(
-        invocation,
-        plugin,
-        leading=msgspec.defstruct("Dump", [("exporter", Annotated[str, about], "")]),
-        in_current_folder=exporter.scope == "current_folder",
-    )
-    file, folder = request.run.output, None
+    run = invocation.run
+    plugin, given = _parse_dump(invocation, _likely_exporter(invocation.args))
+    if (name := given["dump"].get("exporter") or DEFAULT_EXPORTER).lower() != plugin.name:
+        plugin, given = _parse_dump(invocation, name)
+    exporter = run.plugins.exporter(plugin)
+    in_current_folder = exporter.scope == "current_folder"
+    request = make_request(invocation, plugin, given, in_current_folder=in_current_folder)
+    file, folder = run.options.output, None
     if exporter.target == "folder":
         if file is None or str(file) == "-":
             raise UsageError(f"the {plugin.name} exporter writes a folder: name it with -o DIR.")
         file, folder = None, file
-    _protect_earlier_output(request)
-    with open_output(file, invocation.stderr, folder=folder) as output:
-        plugins.call(
+    _protect_earlier_output(run, request.history)
+    with open_output(file, run.stderr, folder=folder) as output:
+        run.plugins.call(
             plugin, "export", history=request.history, output=output, options=request.options
         )
-    request.history.sum_up()
+    run.sum_up(request.history)
     return 0
 
 
-def _protect_earlier_output(request: Request) -> None:
+def _likely_exporter(args: list[str]) -> str:
+    """Guess the exporter, whose flags the parse must know. The parse then has the last word."""
+    name = DEFAULT_EXPORTER
+    for word, following in pairwise([*args, ""]):
+        flag, has_value, value = word.partition("=")
+        if flag == "--exporter":
+            name = (value if has_value else following) or DEFAULT_EXPORTER
+    return name
+
+
+def _parse_dump(invocation: Invocation, exporter: str) -> tuple[Plugin, Given]:
+    plugins = invocation.run.plugins
+    plugin = plugins.get("exporter", exporter)
+    names = ", ".join(plugins.registry.names("exporter"))
+    about = f"One of {names}; each has its own options. Default: {DEFAULT_EXPORTER}."
+    leading = msgspec.defstruct("Dump", [("exporter", Annotated[str, Option(about, "NAME")], "")])
+    return plugin, parse_flags(invocation, plugin, leading)
+
+
+def _protect_earlier_output(run: TerminalRun, history: History) -> None:
     """A result that is empty because reading failed would only destroy."""
-    path = request.run.output
+    path = run.options.output
     if path is None or not (os.path.isfile(path) or os.path.isdir(path)):
         return
-    if request.history.is_empty_by_failure():
+    # A mere warning counts only if no session was found: else the selection is the cause.
+    if not history.refs(any_start=True) and any(
+        problem.severity == "error" or not run.count_found() for problem in run.problems
+    ):
         raise BraindumpError(f"no session could be read, so {path} was left as it is.")
 
 
 def schema(invocation: Invocation) -> int:
     """Print the JSON Schema of an exporter's output."""
-    given = invocation.parse(schema.__doc__ or "", {"own": SchemaOptions, "core": RunOptions})
-    plugins = invocation.plugins
+    given = invocation.parse(schema.__doc__ or "", {"own": SchemaOptions})
+    plugins = invocation.run.plugins
     plugin = plugins.get("exporter", given["own"]["exporter"])
     if (document_type := plugins.exporter(plugin).schema) is None:
         raise UsageError(f"the {plugin.name} exporter has no JSON Schema.")
     generated = plugins.guarded(plugin, "has a wrong schema", msgspec.json.schema, document_type)
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
-    with open_output(build_options(RunOptions, given["core"]).output, invocation.stderr) as output:
+    with open_output(invocation.run.options.output, invocation.run.stderr) as output:
         output.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
     return 0
 
@@ -100,16 +118,16 @@ BUILT_IN: dict[str, Callable[[Invocation], int]] = {
 
 
 def run_plugin(invocation: Invocation) -> int:
-    plugins = invocation.plugins
-    plugin = plugins.get("command", invocation.name)
-    request = read_request(invocation, plugin)
-    with open_output(request.run.output, invocation.stderr) as output:
-        status = plugins.call(
+    run = invocation.run
+    plugin = run.plugins.get("command", invocation.name)
+    request = make_request(invocation, plugin, parse_flags(invocation, plugin))
+    with open_output(run.options.output, run.stderr) as output:
+        status = run.plugins.call(
             plugin, "run_command", history=request.history, output=output, options=request.options
         )
         if not isinstance(status, int | None):
             raise PluginError(plugin, f"run_command must return int, not {type(status).__name__}.")
-    request.history.sum_up()
+    run.sum_up(request.history)
     return status or 0
 
 

@@ -4,7 +4,6 @@ import inspect
 import io
 import signal
 from contextlib import redirect_stdout
-from itertools import takewhile
 from typing import Any, get_origin
 
 import msgspec
@@ -13,13 +12,14 @@ from msgspec.structs import FieldInfo
 
 from .._model.errors import UsageError
 from .._plugins.declarations import Option
-from .._plugins.manager import PluginError, Plugins
-from .._plugins.options import annotation_parts, choices_of, flag_name
+from .._plugins.manager import PluginError
+from .._plugins.options import annotation_parts, build_options, choices_of, flag_name
 from .._plugins.registry import Plugin
-from ._shared_options import RESERVED_FLAGS
-from ._stderr import Stderr
+from ._shared_options import RESERVED_FLAGS, RunOptions
+from ._terminal_run import TerminalRun
 
 Group = Plugin | str  # The plugin that declared some options, or a name for the core's own.
+Given = dict[Group, dict[str, Any]]  # The values that were typed, as text, by group and field.
 
 
 class HelpWantedError(Exception):
@@ -31,32 +31,18 @@ class Invocation(Struct):
 
     name: str
     args: list[str]
-    plugins: Plugins
-    stderr: Stderr
-
-    @property
-    def flags(self) -> list[str]:
-        return flags_in(self.args)
-
-    def peek(self, flag: str) -> str | None:
-        """Find a flag's value ahead of parsing, since it decides which other flags exist."""
-        value = None
-        for arg, following in zip(self.flags, [*self.flags[1:], None], strict=False):
-            if arg == flag:
-                value = following
-            elif arg.startswith(f"{flag}="):
-                value = arg.partition("=")[2]
-        return value
+    run: TerminalRun
 
     def parse(
         self, help_text: str, groups: dict[Group, type[Struct]], *, project_argument: bool = False
-    ) -> dict[Group, dict[str, Any]]:
-        """Return the values that were given, as text, by group and field.
+    ) -> Given:
+        """Parse the flags of these groups, and hand those of every command to the run.
 
         `project_argument` adds an optional positional argument, returned in the group "".
         """
         import typer
 
+        groups = {**groups, "run": RunOptions}
         owners: dict[str, Group] = dict.fromkeys(RESERVED_FLAGS, "the core")
         parameters: dict[tuple[Group, str], tuple[Any, Any]] = {}
         if project_argument:
@@ -70,17 +56,17 @@ class Invocation(Struct):
                         raise PluginError(group, f"{flag} is taken by {owner}.")
                 parameters[group, field.name] = _parameter(field)
 
-        given: dict[Group, dict[str, Any]] = {group: {} for group in ("", *groups)}
+        given: Given = {group: {} for group in ("", *groups)}
         values = _run_typer(f"braindump {self.name}", help_text, self.args, [*parameters.values()])
         for (group, name), value in zip(parameters, values, strict=True):
             if value is not None and value != []:
                 given[group][name] = value
+        self.run.take_options(build_options(RunOptions, given["run"]))
         return given
 
 
-def flags_in(args: list[str]) -> list[str]:
-    """The arguments before `--`, which ends the flags."""
-    return list(takewhile(lambda arg: arg != "--", args))
+def flags_of(options_type: type[Struct]) -> set[str]:
+    return {flag for field in msgspec.structs.fields(options_type) for flag in _spellings(field)}
 
 
 def _run_typer(

@@ -1,6 +1,7 @@
 """`braindump plugins`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,14 +9,15 @@ from msgspec import Struct
 
 from .._model.errors import BraindumpError
 from .._model.paths import valid_unicode
+from .._pipeline.run import Run
+from .._pipeline.selection import select
 from .._plugins.declarations import Option
 from .._plugins.manager import reason_of
-from .._plugins.options import build_options
-from .._plugins.registry import KINDS, Kind, Plugin
+from .._plugins.options import build_options, flag_name
+from .._plugins.registry import Kind, Plugin
 from .._reports.text import one_line, printable
 from ._flags import Invocation
-from ._reading import ReportingHistory
-from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, HomeOptions, RunOptions
+from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, HomeOptions
 from ._target import open_output
 
 
@@ -36,17 +38,12 @@ class Row(Struct, omit_defaults=True):
 
 def list_plugins(invocation: Invocation) -> int:
     """List the plugins, where each source looks, and what it finds."""
-    given = invocation.parse(list_plugins.__doc__ or "", {"own": Options, "core": RunOptions})
+    run = invocation.run
+    given = invocation.parse(list_plugins.__doc__ or "", {"own": Options})
     options = build_options(Options, given["own"])
-    history = ReportingHistory(invocation, homes=options.home)
-    registry = invocation.plugins.registry
-    with open_output(build_options(RunOptions, given["core"]).output, invocation.stderr) as output:
-        rows = [
-            _examine(plugin, invocation, history)
-            for kind in KINDS
-            for name in registry.names(kind)
-            for plugin in registry.claims(kind, name)
-        ]
+    homes = select(run, homes=options.home).homes
+    with open_output(run.options.output, run.stderr) as output:
+        rows = [_examine(plugin, run, homes) for plugin in run.plugins.registry]
         if options.json:
             output.write(msgspec.json.format(msgspec.json.encode(rows)) + b"\n")
         else:
@@ -54,8 +51,8 @@ def list_plugins(invocation: Invocation) -> int:
     return 0
 
 
-def _examine(plugin: Plugin, invocation: Invocation, history: ReportingHistory) -> Row:
-    plugins = invocation.plugins
+def _examine(plugin: Plugin, run: Run, homes: tuple[Path, ...]) -> Row:
+    plugins = run.plugins
     row = Row(plugin.name, plugin.kind, plugin.distribution, plugin.metadata("Version"), "ok")
     try:
         _require_free_name(plugin, plugins.registry.holder(plugin.kind, plugin.name))
@@ -63,7 +60,7 @@ def _examine(plugin: Plugin, invocation: Invocation, history: ReportingHistory) 
         plugins.options_type(plugin)
         plugins.exporter(plugin)
         if plugin.kind == "source":
-            discovery = history._discover(plugin)
+            discovery = run.discover(plugin, homes)
             row.searched = [valid_unicode(str(place)) for place in discovery.searched]
             row.sessions = len(discovery.refs)
     except BraindumpError as error:
@@ -75,7 +72,7 @@ def _require_free_name(plugin: Plugin, holder: Plugin) -> None:
     if holder is not plugin:
         raise BraindumpError(f"its name is taken by {holder.distribution}.")
     if (plugin.kind == "command" and plugin.name in RESERVED_COMMANDS) or (
-        plugin.kind == "transform" and f"--{plugin.name}" in RESERVED_FLAGS
+        plugin.kind == "transform" and flag_name(plugin.name) in RESERVED_FLAGS
     ):
         raise BraindumpError("its name is taken by braindump-core.")
 

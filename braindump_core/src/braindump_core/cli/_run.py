@@ -2,27 +2,27 @@
 
 import signal
 import traceback
+from contextlib import redirect_stdout
 
 from .._model.errors import BraindumpError, UsageError, cause_of, unknown_name
-from .._model.problems import Problems
-from .._pipeline import analysis
-from .._plugins.manager import Plugins
 from .._plugins.registry import core_version
 from .._reports.output import ClosedPipeError
 from . import _commands
-from ._flags import HelpWantedError, Invocation, flags_in
-from ._stderr import Stderr
+from ._flags import HelpWantedError, Invocation
+from ._shared_options import RunOptions
+from ._stdout import StrayOutput
 from ._target import open_output
+from ._terminal_run import TerminalRun
 
 
-def run(args: list[str]) -> int:
-    problems = Problems()
-    flags = flags_in(args)  # These three must hold even where the rest cannot be parsed.
-    stderr = Stderr(quiet="--quiet" in flags)
-    debug, strict = "--debug" in flags, "--strict" in flags
+def run_command_line(args: list[str]) -> int:
+    # A plugin may fail to load before the flags can be parsed, and --debug must show why.
+    run = TerminalRun(RunOptions(debug="--debug" in args))
+    stderr = run.stderr
     failure = None
     try:
-        status = _dispatch(args, Plugins(problems, analysis), stderr)
+        with redirect_stdout(StrayOutput(run.plugins)):
+            status = _dispatch(args, run)
     except ClosedPipeError:
         status = 0
     except KeyboardInterrupt as interrupt:
@@ -31,9 +31,10 @@ def run(args: list[str]) -> int:
     except Exception as error:
         failure, status = error, 2 if isinstance(error, UsageError) else 1
 
-    for problem in problems:
+    debug = run.options.debug
+    for problem in run.problems:
         stderr.say(str(problem), problem.traceback if debug else None)
-        if problem.severity == "error" or strict:
+        if problem.severity == "error" or run.options.strict:
             status = status or 1
     if failure:
         details = "".join(traceback.format_exception(failure)) if debug else None
@@ -42,24 +43,24 @@ def run(args: list[str]) -> int:
     return status
 
 
-def _dispatch(args: list[str], plugins: Plugins, stderr: Stderr) -> int:
+def _dispatch(args: list[str], run: TerminalRun) -> int:
     if args == ["--version"]:
         text = f"braindump {core_version()}\n"
     elif args[:1] in (["--help"], ["-h"], ["help"]):
-        text = _commands.overview(plugins)
+        text = _commands.overview(run.plugins)
     else:
         name, *rest = args if args and not args[0].startswith("-") else ["dump", *args]
         try:
-            return _run_command(Invocation(name, rest, plugins, stderr))
+            return _run_command(Invocation(name, rest, run))
         except HelpWantedError as wanted:
             text = str(wanted)
-    with open_output(None, stderr) as output:
+    with open_output(None, run.stderr) as output:
         output.write(text)
     return 0
 
 
 def _run_command(invocation: Invocation) -> int:
-    name, plugins = invocation.name, invocation.plugins
+    name, plugins = invocation.name, invocation.run.plugins
     installed = plugins.registry.names("command")
     if name in _commands.BUILT_IN:
         if name in installed:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from .._plugins.declarations import Option
 from .._plugins.options import flag_name
@@ -51,6 +51,19 @@ class SelectionOptions(HomeOptions):
     timezone: Annotated[
         str, Option("For dates and days: an IANA name, or 'local'. Default: UTC.", "ZONE")
     ] = "UTC"
+
+
+class LaterOptions(Struct):
+    """For the same commands. Plugins could claim these flags before the core did: theirs win."""
+
+    prices: Annotated[
+        Path | None,
+        Option("TOML that adds or overrides prices: a [model] with input and output.", "FILE"),
+    ] = None
+    jobs: Annotated[
+        Annotated[int, Meta(ge=1, le=61)] | None,
+        Option("Processes that read. Default: one for each core, up to 8, if that pays.", "N"),
+    ] = None
 
 
 RESERVED_COMMANDS = ("dump", "plugins", "schema", "help")

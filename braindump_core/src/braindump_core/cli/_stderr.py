@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,10 +17,10 @@ PATIENCE_SECONDS = 1.0
 
 
 class Stderr:
-    def __init__(self, *, quiet: bool) -> None:
-        self._quiet = quiet
+    def __init__(self) -> None:
+        self.quiet = False
         self._started = time.monotonic()
-        self._may_show_progress = not quiet and bool(sys.stderr) and sys.stderr.isatty()
+        self._may_show_progress = bool(sys.stderr) and sys.stderr.isatty()
         self._progress: Progress | None = None
         self._last_words: list[str] = []
 
@@ -36,7 +36,7 @@ class Stderr:
         self._last_words.append(line)
 
     def hint(self, text: str) -> None:
-        if not self._quiet:
+        if not self.quiet:
             self.say_last(f"hint: {text}")
 
     def finish(self) -> None:
@@ -44,11 +44,12 @@ class Stderr:
         for line in self._last_words:
             self.say(line)
 
-    def track(self, items: Sequence[T]) -> Iterator[T]:
+    def track(self, items: Iterable[T], total: int) -> Iterator[T]:
         """Yield the items, with a bar once the run has proved long."""
-        for done, item in enumerate(items):
+        self._may_show_progress &= not self.quiet
+        for done, item in enumerate(items, 1):
             if self._may_show_progress and time.monotonic() - self._started > PATIENCE_SECONDS:
-                self._show_progress(done, len(items))
+                self._show_progress(done, total)
             yield item
         self.stop_progress()
 

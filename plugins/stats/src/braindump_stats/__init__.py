@@ -4,7 +4,6 @@ Cost is at API list prices, whatever plan you pay for. --since and --until apply
 turn's own time, so a long session is split between its days.
 """
 
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct
@@ -14,8 +13,7 @@ from braindump_core import History, Option, Output, hookimpl
 
 from ._data import write_report, write_rows
 from ._dimensions import Dimension
-from ._price_file import read_price_file
-from ._prices import Prices
+from ._figures import unpriced_note
 from ._table import write_tool_table, write_usage_table
 from ._tools import count_tools
 from ._usage import add_up
@@ -30,10 +28,6 @@ class Options(Struct):
     by: Annotated[list[Dimension], Option(BY_HELP, "DIM")] = []
     json: Annotated[bool, Option("Write JSON: {rows, total}.")] = False
     csv: Annotated[bool, Option("Write the rows as CSV.")] = False
-    prices: Annotated[
-        Path | None,
-        Option("TOML that adds or overrides prices: a [model] with input and output.", "FILE"),
-    ] = None
 
     def __post_init__(self) -> None:
         self.by = list(dict.fromkeys(self.by)) or ["day"]
@@ -50,11 +44,10 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def run_command(history: History, output: Output, options: Options) -> None:
-    prices = Prices(read_price_file(options.prices) if options.prices else {})
     if options.by == ["tool"]:
         _report_tools(history, output, options)
     else:
-        _report_usage(history, output, options, prices)
+        _report_usage(history, output, options)
 
 
 def _report_tools(history: History, output: Output, options: Options) -> None:
@@ -70,18 +63,16 @@ def _report_tools(history: History, output: Output, options: Options) -> None:
         output.hint("the selected sessions and times hold no tool call.")
 
 
-def _report_usage(history: History, output: Output, options: Options, prices: Prices) -> None:
-    report = add_up(history, options.by, prices)
+def _report_usage(history: History, output: Output, options: Options) -> None:
+    report = add_up(history, options.by)
     if options.json:
         write_report(output, [row.as_json() for row in report.rows], report.total.as_json())
     elif options.csv:
         write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
-        write_usage_table(output, report, history.selection.timezone, options.prices)
+        write_usage_table(output, report, history.selection.timezone)
 
     if not report.rows and history.refs(any_start=True):
         output.hint("the selected sessions hold nothing between --since and --until.")
-    if (options.json or options.csv) and report.total.unpriced_models:
-        output.hint(report.total.unpriced_note())
-    if report.rows and prices.unused:
-        output.hint(f"{options.prices}: no selected call used {', '.join(prices.unused)}.")
+    if (options.json or options.csv) and report.total.cost.unpriced_models:
+        output.hint(unpriced_note(report.total))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import tzinfo
-from pathlib import Path
 
-from braindump_core import Output, one_line
+from braindump_core import Output, Tally, one_line
 
+from ._figures import all_tokens, counts, unpriced_note
 from ._layout import Column, Line, Table, write_table
-from ._tally import Tally
 from ._tools import ToolFigures
 from ._usage import Report, Row
 
@@ -26,26 +25,22 @@ USAGE_COLUMNS = [
 TOOL_COLUMNS = [Column("Calls", keep=3), Column("Failures", keep=2), Column("Refusals", keep=1)]
 
 
-def write_usage_table(
-    output: Output, report: Report, zone: tzinfo | None, price_file: Path | None
-) -> None:
+def write_usage_table(output: Output, report: Report, zone: tzinfo | None) -> None:
     total = report.total
     # Bars of cost would mislead where most calls have none.
-    by_cost = total.cost > 0 and total.priced_calls > total.unpriced_calls
+    by_cost = bool(total.cost.usd) and total.cost.priced_calls > total.cost.unpriced_calls
     names = [*report.by, *(["start"] if "session" in report.by else [])]
     lines = [
         Line(
             [_label(row, name, zone) for name in names],
             _figures(row.tally),
-            row.tally.cost if by_cost else row.tally.all_tokens,
+            (row.tally.cost.usd or 0) if by_cost else all_tokens(row.tally),
             _about_session(row),
         )
         for row in report.rows
     ]
-    source = f" and those in {one_line(str(price_file))}" if price_file else ""
     notes = [
-        f"Cost is in US dollars at API list prices{source}. "
-        f"Bars show {'cost' if by_cost else 'tokens'}.",
+        f"Cost is in US dollars at API list prices. Bars show {'cost' if by_cost else 'tokens'}.",
         *_caveats(report),
     ]
     headings = [name.capitalize() for name in names]
@@ -86,8 +81,8 @@ def _figures(tally: Tally) -> list[str]:
         f"{tally.turns:,}",
         f"{tally.interrupted_turns:,}",
         f"{tally.calls:,}" if calls_known else "?",
-        *(_count(count, complete) for count, complete in tally.counts()),
-        _cost(tally),
+        *(_count(count, complete) for count, complete in counts(tally).values()),
+        str(tally.cost),
     ]
 
 
@@ -105,27 +100,18 @@ def _rounded(count: int) -> str:
     return f"{count:.0e}"
 
 
-def _cost(tally: Tally) -> str:
-    if tally.cost_usd is None:
-        return "?"
-    mark = "≥" * tally.cost_is_partial + "~" * tally.overpriced
-    if 0 < tally.cost < 0.005:  # In cents it would read as free.
-        return f"{mark}${max(tally.cost, 0.0001):.4f}"
-    return f"{mark}${tally.cost:,.2f}"
-
-
 def _caveats(report: Report) -> Iterator[str]:
     total = report.total
     if total.interrupted_turns:
         yield "Intr. counts the turns that you interrupted."
-    if total.unpriced_models:
-        yield one_line(total.unpriced_note())
+    if total.cost.unpriced_models:
+        yield one_line(unpriced_note(total))
     if any(row.tally.tokens_unknown for row in report.rows):
         yield "The logs lack the tokens of some answers: ? is unknown, and ≥ is at least."
     if total.api_calls is None:
         yield "Some sessions kept only a total, dated at their end, and no count of calls."
     if total.cache_unknown:
-        priced = ", so a cost with ~ may be too high" if total.overpriced else ""
+        priced = ", so a cost with ~ may be too high" if total.cost.may_be_high else ""
         yield f"Some logs count the cache as input{priced}."
 
 

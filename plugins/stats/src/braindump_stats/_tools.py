@@ -1,10 +1,11 @@
 """`--by tool`: how often each tool was called, failed or was refused."""
 
 from collections import Counter, defaultdict
+from functools import partial
 
 from msgspec import Struct, field
 
-from braindump_core import History, ToolResult, tool_runs
+from braindump_core import History, Selection, Session
 
 ERROR_LENGTH = 300  # As in a turn's `errors`.
 
@@ -22,12 +23,10 @@ class _Counts(Struct):
     refusals: int = 0
     errors: Counter[str] = field(default_factory=Counter)
 
-    def add(self, result: ToolResult | None) -> None:
-        self.calls += 1
-        if result and result.outcome == "refused":
-            self.refusals += 1
-        elif result and result.outcome == "failed":
-            self.errors[(result.error or result.text)[:ERROR_LENGTH]] += 1
+    def add(self, other: "_Counts") -> None:
+        self.calls += other.calls
+        self.refusals += other.refusals
+        self.errors.update(other.errors)
 
     def figures(self) -> ToolFigures:
         error, count = self.errors.most_common(1)[0] if self.errors else (None, 0)
@@ -38,13 +37,21 @@ def count_tools(history: History) -> tuple[dict[str, ToolFigures], ToolFigures]:
     """The figures of each tool, the most used first, and their total."""
     tools: dict[str, _Counts] = defaultdict(_Counts)
     total = _Counts()
-    for session in history.sessions(any_start=True):
-        for _, entries in session.threads():
-            for run in tool_runs(entries):
-                if not run.message.inherited and history.selection.covers(run.message.timestamp):
-                    result = run.results[-1] if run.results else None
-                    tools[run.use.name if run.use else "unknown"].add(result)
-                    total.add(result)
-        del session  # Or it would live on while the next one is parsed.
+    for counted in history.map(partial(_count, history.selection), any_start=True):
+        for name, counts in counted.items():
+            tools[name].add(counts)
+            total.add(counts)
     names = sorted(tools, key=lambda name: (-tools[name].calls, name))
     return {name: tools[name].figures() for name in names}, total.figures()
+
+
+def _count(selection: Selection, session: Session) -> dict[str, _Counts]:
+    tools: dict[str, _Counts] = defaultdict(_Counts)
+    for _, run in session.tool_runs():
+        if selection.covers(run.message.timestamp):
+            counts = tools[run.name]
+            counts.calls += 1
+            counts.refusals += run.outcome == "refused"
+            if (error := run.error) is not None:
+                counts.errors[error[:ERROR_LENGTH]] += 1
+    return tools

@@ -1,22 +1,21 @@
 """Read the user's own prices."""
 
-import tomllib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
-from braindump_core import UsageError
-
-from ._prices import Rates
+from .._model.cost import Rates
+from .._model.errors import UsageError
 
 EXAMPLE = 'Write, in dollars per million tokens:\n["my-model"]\ninput = 3\noutput = 15'
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
-class Entry(msgspec.Struct, forbid_unknown_fields=True):
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     input: Rate
     output: Rate
     cache_read: Rate | None = None
@@ -24,8 +23,23 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
     cache_write_1h: Rate | None = None
 
 
-def read_price_file(path: Path) -> dict[str, Rates]:
+class PriceFile(msgspec.Struct):
+    path: Path
+    rates: dict[str, Rates]
+
+
+def read_price_files(named: Path | None) -> list[PriceFile]:
+    """The file that was named, and then the one among the user's settings, if it exists."""
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    usual = Path(settings, "braindump", "prices.toml")
+    paths = [*filter(None, [named]), *filter(os.path.lexists, [usual])]
+    return [PriceFile(path, _read_rates(path)) for path in paths]
+
+
+def _read_rates(path: Path) -> dict[str, Rates]:
     """The rates by model name, in lower case. Raises UsageError, which names the mistake."""
+    import tomllib
+
     try:
         tables = list(_tables(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
     except OSError as error:
@@ -42,14 +56,14 @@ def read_price_file(path: Path) -> dict[str, Rates]:
         if model.lower() in rates:
             raise UsageError(f"{path}: [{model}] is priced twice; letter case does not count.")
         try:
-            entry = msgspec.convert(fields, Entry)
+            entry = msgspec.convert(fields, _Entry)
         except msgspec.ValidationError as error:
             cause = str(error).replace(" - at `$.", " for `")
             raise UsageError(
                 f"{path}: [{model}]: {cause}. A model takes input and output, and may take "
                 "cache_read, cache_write and cache_write_1h, in dollars per million tokens."
             ) from error
-        rates[model.lower()] = Rates.completed(**msgspec.structs.asdict(entry))
+        rates[model.lower()] = Rates(**msgspec.structs.asdict(entry))
     return rates
 
 

@@ -1,0 +1,99 @@
+"""What calls cost, and what is not known about that."""
+
+from msgspec import Struct
+
+from .entries import Call, Tokens
+
+_PICODOLLARS = 10**12
+
+
+class Rates(Struct, frozen=True):
+    """Dollars per million tokens. A kind without a rate costs as much as the kind that holds it."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+    cache_write_1h: float | None = None
+
+    def price(self, call: Call) -> float:
+        """What a call costs at these rates, in dollars."""
+        tokens = call.tokens or Tokens()
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input if self.cache_write is None else self.cache_write
+        write_1h = write if self.cache_write_1h is None else self.cache_write_1h
+        return (
+            tokens.input * self.input
+            + tokens.output * self.output
+            + tokens.cache_read * read
+            + (tokens.cache_write - call.cache_write_1h) * write
+            + call.cache_write_1h * write_1h
+        ) / 1e6
+
+
+class Cost(Struct, gc=False):
+    """The cost of some calls. Costs add up with `+`, and `str` marks what is not exact."""
+
+    picodollars: int = 0  # Whole numbers give the same sum in any order.
+    priced_calls: int = 0
+    unpriced_calls: int = 0
+    unpriced_models: frozenset[str] = frozenset()
+    logged_models: frozenset[str] = frozenset()  # Priced by the agent's own figure.
+    tokens_unknown: bool = False  # Some work has no count of tokens, or only a lower bound.
+    may_be_high: bool = False  # Tokens that may have been cached were priced as uncached.
+
+    @property
+    def usd(self) -> float | None:
+        """The cost of the calls that could be priced. None if there was work, but no such call."""
+        if self.is_lower_bound and not self.priced_calls:
+            return None
+        return round(self.picodollars / _PICODOLLARS, 6)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return bool(self.unpriced_calls) or self.tokens_unknown
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.picodollars + other.picodollars,
+            self.priced_calls + other.priced_calls,
+            self.unpriced_calls + other.unpriced_calls,
+            self.unpriced_models | other.unpriced_models,
+            self.logged_models | other.logged_models,
+            self.tokens_unknown or other.tokens_unknown,
+            self.may_be_high or other.may_be_high,
+        )
+
+    def __str__(self) -> str:
+        """As in `$1.20`. `≥` is at least, `~` may be too high, and `?` is unknown."""
+        if self.usd is None:
+            return "?"
+        mark = "≥" * self.is_lower_bound + "~" * self.may_be_high
+        dollars = self.picodollars / _PICODOLLARS
+        if 0 < dollars < 0.005:  # In cents it would read as free.
+            return f"{mark}${max(dollars, 0.0001):.4f}"
+        return f"{mark}${dollars:,.2f}"
+
+
+def charge(cost: Cost, call: Call, price: float | None) -> None:
+    """Add a call at its price. Without one, the agent's own figure stands in, unless that is 0."""
+    cost.tokens_unknown |= call.tokens_unknown
+    if call.logged_cost and (price is None or call.tokens is None):
+        price = call.logged_cost
+        cost.logged_models |= {price_name(call)}
+    elif price is None:
+        cost.unpriced_calls += 1
+        cost.unpriced_models |= {price_name(call)}
+        return
+    elif call.tokens is None:
+        return
+    else:
+        cost.may_be_high |= call.cache_unknown
+    cost.priced_calls += 1
+    cost.picodollars += round(price * _PICODOLLARS)
+
+
+def price_name(call: Call) -> str:
+    """The name under which a call is reported as unpriced, and can be priced in a file."""
+    tier = "fast" if call.fast else call.tier
+    return (call.model or "(unknown model)") + (f" ({tier})" if tier else "")

@@ -1,0 +1,65 @@
+"""The figures of a stretch of history, and what is not known about them."""
+
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct, field
+
+from .cost import Cost
+from .entries import Tokens
+
+
+class Tally(Struct, gc=False):
+    """Sessions, turns, calls, tokens and cost, added up."""
+
+    sessions: int = 0
+    turns: int = 0
+    interrupted_turns: int = 0
+    calls: int = 0
+    tokens: Tokens = Tokens()
+    cost: Cost = field(default_factory=Cost)
+    cache_unknown: bool = False
+    has_total: bool = False  # Some usage here is a session's total.
+    needs_total: bool = False  # Some turns here are paid for in a session's total.
+
+    def add_session(self, parts: Collection["Tally"]) -> None:
+        """Add some or all of the parts that `History.tallies` gave for one session."""
+        self.sessions += bool(parts)
+        for part in parts:
+            self.turns += part.turns
+            self.interrupted_turns += part.interrupted_turns
+            self.calls += part.calls
+            self.tokens += part.tokens
+            self.cost += part.cost
+            self.cache_unknown |= part.cache_unknown
+            self.has_total |= part.has_total
+            self.needs_total |= part.needs_total
+        # The total that pays for these turns may be dated in a part that was not added.
+        if any(part.needs_total for part in parts) and not any(part.has_total for part in parts):
+            self.cost.tokens_unknown = True
+
+    @property
+    def api_calls(self) -> int | None:
+        """None where any part is known only as a total."""
+        return None if self.has_total or self.needs_total else self.calls
+
+    @property
+    def tokens_unknown(self) -> bool:
+        return self.cost.tokens_unknown
+
+    def as_json(self) -> dict[str, Any]:
+        """The fields that every report gives for a total."""
+        logged = self.cost.logged_models
+        return {
+            "sessions": self.sessions,
+            "turns": self.turns,
+            "interrupted_turns": self.interrupted_turns,
+            "api_calls": self.api_calls,
+            "tokens": self.tokens,
+            "cost_usd": self.cost.usd,
+            "unpriced_calls": self.cost.unpriced_calls,
+            "unpriced_models": sorted(self.cost.unpriced_models),
+            **({"logged_cost_models": sorted(logged)} if logged else {}),
+            "tokens_unknown": self.tokens_unknown,
+            "cache_unknown": self.cache_unknown,
+        }

@@ -1,0 +1,81 @@
+"""Price calls: by the user's own rates, else by the first pricer that knows them."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from .._model.cost import Cost, Rates, charge, price_name
+from .._model.entries import Call
+from .._model.errors import BraindumpError
+from .._model.session import Session, uncounted_work
+from .._model.turns import SubagentRun, Turn
+from .._plugins.manager import PluginError, Plugins, reason_of
+from .._plugins.registry import Plugin
+from .price_file import PriceFile, read_price_files
+
+
+class Pricing:
+    """The prices of one run. Nothing is loaded until a cost is asked for."""
+
+    def __init__(self, plugins: Plugins, named_file: Path | None = None) -> None:
+        self._plugins = plugins
+        self.named_file = named_file
+        self.was_asked = False
+        self.used: set[str] = set()  # Those of the user's own rates that priced a call.
+        self._files: list[PriceFile] | None = None
+        if named_file:
+            self.files()  # A mistake in it is a usage error, and should come before any output.
+
+    def files(self) -> list[PriceFile]:
+        """The user's price files, the one that overrides the other first."""
+        if self._files is None:
+            self._files = read_price_files(self.named_file)
+        return self._files
+
+    def cost(self, part: Call | SubagentRun | Turn | Session) -> Cost:
+        if isinstance(part, Call):
+            return self.cost_of_calls([part])
+        cost = self.cost_of_calls(part.calls())
+        if isinstance(part, Session):
+            cost.tokens_unknown |= any(uncounted_work(part))
+        else:
+            runs = part.subagents if isinstance(part, Turn) else []
+            cost.tokens_unknown |= any(work.tokens_unknown for work in (part, *runs))
+        return cost
+
+    def cost_of_calls(self, calls: Iterable[Call]) -> Cost:
+        self.was_asked = True
+        cost = Cost()
+        for call in calls:
+            charge(cost, call, self._price(call))
+        return cost
+
+    def _price(self, call: Call) -> float | None:
+        if self._own_rates:
+            name = price_name(call).lower()
+            for key in (f"{call.provider}/{name}".lower(), name):
+                if rates := self._own_rates.get(key):
+                    self.used.add(key)
+                    return rates.price(call)
+        for pricer in self._pricers:
+            try:
+                if (price := self._plugins.call(pricer, "price_call", call=call)) is None:
+                    continue
+                if isinstance(price, int | float) and 0 <= price < math.inf:
+                    return price
+                raise PluginError(pricer, f"price_call must return dollars, not {price!r:.60}.")
+            except BraindumpError as error:
+                # The next pricer's rate could be far from the one that this was to give.
+                message = f"{reason_of(error)} Such calls were left unpriced."
+                self._plugins.problems.warn(str(pricer), message, error)
+                break
+        return None
+
+    @cached_property
+    def _own_rates(self) -> dict[str, Rates]:
+        return {name: each for file in self.files()[::-1] for name, each in file.rates.items()}
+
+    @cached_property
+    def _pricers(self) -> list[Plugin]:
+        return self._plugins.in_calling_order(self._plugins.all_of("pricer"), "price_call")

@@ -1,0 +1,150 @@
+"""One run's plugins and problems, and the steps that each session goes through."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from .._model.discovery import Discovery, Home, SessionRef
+from .._model.errors import BraindumpError
+from .._model.problems import Problems
+from .._model.session import Session
+from .._model.turns import Turn
+from .._plugins.manager import Plugins, reason_of
+from .._plugins.options import build_options
+from .._plugins.registry import Plugin
+from . import analysis
+from .intake import (
+    accept_discovery,
+    accept_extracts,
+    accept_session,
+    check_turns,
+    normalize_session,
+)
+from .pricing import Pricing
+
+T = TypeVar("T")
+
+
+class Run:
+    """What a `History` reads through. It knows nothing of what is selected."""
+
+    def __init__(self, problems: Problems | None = None) -> None:
+        self.problems = Problems() if problems is None else problems
+        self.plugins = Plugins(self.problems, analysis)
+        self.pricing = Pricing(self.plugins)
+        self.jobs: int | None = 1  # None is as many as pay.
+        self.transforms: dict[Plugin, Struct] = {}
+        self.changes: dict[str, Counter[str]] = {}  # What each transform has counted.
+        self.discoveries: dict[str, Discovery | None] = {}  # By agent. None if it failed.
+        self.selected_nothing = False
+
+    def configure(
+        self, transforms: Mapping[str, Mapping[str, Any]], prices: Path | None, jobs: int | None
+    ) -> None:
+        """Take the options that change how sessions are read. Raises UsageError."""
+        for name, values in transforms.items():
+            plugin = self.plugins.get("transform", name)
+            self.transforms[plugin] = build_options(self.plugins.options_type(plugin), values)
+            self.changes[plugin.name] = Counter()
+        self.pricing = Pricing(self.plugins, prices)
+        self.jobs = jobs
+
+    def track(self, results: Iterable[T], total: int) -> Iterator[T]:
+        """Yield one result for each session. The command line adds a progress bar."""
+        return iter(results)
+
+    def find(self, agents: Iterable[str], homes: Iterable[Path]) -> list[SessionRef]:
+        """The sessions of these agents, or of all. Each source is asked once."""
+        refs = []
+        for name in agents or self.plugins.registry.names("source"):
+            if name not in self.discoveries:
+                self.discoveries[name] = self._discover_or_report(name, homes)
+            if discovery := self.discoveries[name]:
+                refs += discovery.refs
+        return refs
+
+    def discover(self, source: Plugin, paths: Iterable[Path]) -> Discovery:
+        """Ask one source to search these homes, or else the user's own. Raises PluginError."""
+        homes = [*map(Home, paths)] or [Home(Path.home(), dict(os.environ))]
+        found = self.plugins.call(source, "discover_sessions", homes=homes, problems=self.problems)
+        failure = "discover_sessions gave a wrong result"
+        return self.plugins.guarded(
+            source, failure, accept_discovery, found, source.name, homes, self.problems
+        )
+
+    def read(self, ref: SessionRef) -> Session | None:
+        """Parse and transform a session. None if there is none, or if its source failed on it."""
+        session = self.parse(ref)
+        return session and self.transform(session)
+
+    def parse(self, ref: SessionRef) -> Session | None:
+        source = self.plugins.get("source", ref.agent)
+        try:
+            parsed = self.plugins.call(source, "parse_session", ref=ref, problems=self.problems)
+            if parsed is None:
+                return None
+            failure = "parse_session gave a wrong result"
+            return self.plugins.guarded(source, failure, accept_session, parsed, ref)
+        except BraindumpError as error:
+            message = f"{source}: {reason_of(error)} Session {ref.id} was left out."
+            self.problems.warn(ref.file, message, error)
+            return None
+
+    def extract(self, ref: SessionRef) -> dict[str, bytes]:
+        source = self.plugins.get("source", ref.agent)
+        made = self.plugins.call(source, "extract_for_archive", ref=ref, problems=self.problems)
+        failure = "extract_for_archive gave a wrong result"
+        return self.plugins.guarded(source, failure, accept_extracts, made)
+
+    def transform(self, session: Session) -> Session:
+        for plugin, options in self.transforms.items():
+            tally = self.changes[plugin.name]
+            result = self.plugins.call(
+                plugin, "transform_session", session=session, options=options, tally=tally
+            )
+            failure = "transform_session gave a wrong result"
+            session = self.plugins.guarded(plugin, failure, normalize_session, result)
+        return session
+
+    def analyze(self, session: Session) -> list[Turn]:
+        try:
+            return self._analyze(session, self._analyzers)
+        except BraindumpError:
+            sound = [plugin for plugin in self._analyzers if self._can_analyze(session, plugin)]
+        try:
+            return self._analyze(session, sound)
+        except BraindumpError as error:
+            self.problems.warn(session.file, f"{error} Its turns were left out.", error)
+            return []
+
+    def _discover_or_report(self, name: str, homes: Iterable[Path]) -> Discovery | None:
+        try:
+            return self.discover(self.plugins.get("source", name), homes)
+        except BraindumpError as error:
+            where = str(self.plugins.registry.holder("source", name))
+            self.problems.error(where, f"{reason_of(error)} Its sessions were left out.", error)
+            return None
+
+    @cached_property
+    def _analyzers(self) -> list[Plugin]:
+        return self.plugins.all_of("analyzer")
+
+    def _analyze(self, session: Session, analyzers: list[Plugin]) -> list[Turn]:
+        turns = self.plugins.analyze(analyzers, session=session)
+        if not analyzers:
+            return list(turns)
+        failure = "analyze_turns gave a wrong result"
+        return self.plugins.guarded("turn analysis", failure, check_turns, turns)
+
+    def _can_analyze(self, session: Session, analyzer: Plugin) -> bool:
+        try:
+            self._analyze(session, [analyzer])
+        except BraindumpError as error:
+            self.problems.warn(str(analyzer), f"{reason_of(error)} Its part was left out.", error)
+            return False
+        return True

@@ -1,0 +1,53 @@
+"""Split what a session did within the time bounds by day and model."""
+
+from collections import defaultdict
+from datetime import date, datetime
+
+from .._model.entries import Call
+from .._model.session import Session, total_tokens, uncounted_work
+from .._model.tally import Tally
+from .._model.turns import Turn
+from .pricing import Pricing
+from .selection import Selection
+
+DayAndModel = tuple[date | None, str | None]
+
+
+def split_session(
+    session: Session, turns: list[Turn], selection: Selection, pricing: Pricing
+) -> dict[DayAndModel, Tally]:
+    def place(time: datetime | None, model: str | None) -> DayAndModel:
+        return time.astimezone(selection.timezone).date() if time else None, model
+
+    calls: dict[DayAndModel, list[Call]] = defaultdict(list)
+    has_total = False
+    for call in session.calls():
+        has_total |= call.purpose == "total"
+        if selection.covers(call.timestamp):
+            calls[place(call.timestamp, call.model)].append(call)
+    tallies = defaultdict(Tally, {where: _add_up(each, pricing) for where, each in calls.items()})
+
+    for time, model in uncounted_work(session):
+        if selection.covers(time):
+            tallies[place(time, model or session.model)].cost.tokens_unknown = True
+
+    for turn in turns:
+        if selection.covers(turn.timestamp):
+            tally = tallies[place(turn.timestamp, turn.model or session.model)]
+            tally.turns += 1
+            tally.interrupted_turns += turn.interrupted
+            tally.needs_total |= has_total and turn.tokens_unknown and not turn.api_calls
+
+    if not tallies and selection.covers(session.start):  # It still is a session.
+        return {place(session.start, session.model): Tally()}
+    return dict(tallies)
+
+
+def _add_up(calls: list[Call], pricing: Pricing) -> Tally:
+    return Tally(
+        calls=len(calls),
+        tokens=total_tokens(calls),
+        cost=pricing.cost_of_calls(calls),
+        cache_unknown=any(call.cache_unknown for call in calls),
+        has_total=any(call.purpose == "total" for call in calls),
+    )

@@ -4,9 +4,18 @@ from typing import Any, Literal
 
 import msgspec
 
-from braindump_core import Block, Media, Outcome, Text, Thinking, ToolResult, ToolUse
+from braindump_core import Block, Media, Outcome, Text, Thinking, ToolResult
 
-from ._rows import DocumentBlock, ImageBlock, LoggedBlock, ResultBlock, ThinkingBlock, UserRow
+from ._rows import (
+    DocumentBlock,
+    ImageBlock,
+    LoggedBlock,
+    ResultBlock,
+    ThinkingBlock,
+    UseBlock,
+    UserRow,
+)
+from ._tools import describe_use
 
 INTERRUPT_MARKERS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _REFUSALS = (
@@ -22,9 +31,8 @@ def convert_content(content: str | list[LoggedBlock], row: UserRow | None = None
         return [Text(content)]
     blocks: list[Block] = []
     for block in content:
-        if type(block) is ToolUse:
-            block.skill = _skill_name(block) if block.name == "Skill" else None
-            blocks.append(block)
+        if type(block) is UseBlock:
+            blocks.append(describe_use(block))
         elif type(block) is ResultBlock:
             blocks += _result(block, row)
         elif type(block) is ThinkingBlock:
@@ -58,10 +66,6 @@ def loose_blocks(content: Any) -> list[Block]:
 
 def string_or_none(value: object) -> str | None:
     return value if isinstance(value, str) else None
-
-
-def _skill_name(use: ToolUse) -> str:
-    return use.argument("skill") or use.argument("command") or "unknown"
 
 
 def _result(block: ResultBlock, row: UserRow | None) -> list[Block]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -102,7 +103,15 @@ def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> Ses
         file.path,
         files={f"{STANDARD_PLACE}/{each.place}": each.path for each in files},
         notes=SessionLogs(main, subagents, compaction_calls, catalog, warnings),
+        last_active=_last_change(files),
     )
+
+
+def _last_change(files: list[LogFile]) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(max(file.modified for file in files) / 1e9, UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _with_heads(files: list[LogFile], problems: Problems) -> Iterator[tuple[LogFile, Head]]:

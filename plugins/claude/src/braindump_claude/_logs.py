@@ -16,6 +16,7 @@ from ._rows import (
     CallKey,
     ChainRow,
     CustomTitleRow,
+    PullRequestRow,
     SummaryRow,
     SystemRow,
     UserRow,
@@ -37,6 +38,7 @@ class Head(Struct, frozen=True, gc=False):
 class Log(Struct):
     rows: list[ChainRow]
     title: str | None
+    pull_requests: dict[str, datetime | None] = {}
 
 
 def read_head(path: Path, problems: Problems) -> Head | None:
@@ -68,6 +70,7 @@ def read_log(path: Path, problems: Problems) -> Log:
     rows: list[ChainRow] = []
     uuids: set[str] = set()
     summaries: list[SummaryRow] = []
+    pull_requests: dict[str, datetime | None] = {}
     custom_title = ai_title = None
     for row in read_jsonl(path, ROW, problems):
         if type(row) in CHAIN_ROWS:
@@ -82,9 +85,11 @@ def read_log(path: Path, problems: Problems) -> Log:
             ai_title = row.ai_title
         elif type(row) is SummaryRow:
             summaries.append(row)
+        elif type(row) is PullRequestRow and row.pr_url:
+            pull_requests.setdefault(row.pr_url, row.timestamp)
     # Most summaries describe other sessions.
     own_summaries = (row.summary for row in reversed(summaries) if row.leaf_uuid in uuids)
-    return Log(rows, custom_title or ai_title or next(own_summaries, None))
+    return Log(rows, custom_title or ai_title or next(own_summaries, None), pull_requests)
 
 
 def _open_for_a_glance(path: Path) -> IO[bytes]:

@@ -4,7 +4,7 @@ from typing import Any, final
 
 from msgspec import Raw, Struct, defstruct
 
-from braindump_core import Count, Text, Timestamp, ToolUse, Unknown
+from braindump_core import Count, Text, Timestamp, Unknown
 
 SYNTHETIC = "<synthetic>"  # The model of the assistant rows that the client writes itself.
 
@@ -12,6 +12,13 @@ SYNTHETIC = "<synthetic>"  # The model of the assistant rows that the client wri
 @final
 class ThinkingBlock(Struct, tag="thinking", gc=False):
     thinking: str = ""
+
+
+@final
+class UseBlock(Struct, tag="tool_use", gc=False):
+    id: str
+    name: str
+    input: Any = None
 
 
 class MediaSource(Struct, gc=False):
@@ -34,8 +41,8 @@ class ResultBlock(Struct, tag="tool_result", gc=False):
     is_error: bool | None = None
 
 
-# Text and tool uses are logged in the very shape that the model gives them.
-LoggedBlock = Text | ToolUse | ThinkingBlock | ResultBlock | ImageBlock | DocumentBlock | Unknown
+# Text is logged in the very shape that the model gives it.
+LoggedBlock = Text | UseBlock | ThinkingBlock | ResultBlock | ImageBlock | DocumentBlock | Unknown
 
 
 class CacheCreation(Struct, gc=False):
@@ -157,16 +164,21 @@ class SummaryRow(Struct, tag="summary", rename="camel", gc=False):
     leaf_uuid: str | None = None
 
 
+class PullRequestRow(Struct, tag="pr-link", rename="camel", gc=False):
+    pr_url: str | None = None
+    timestamp: Timestamp | None = None
+
+
 CHAIN_ROWS = frozenset({UserRow, AssistantRow, SystemRow, AttachmentRow, QueueRow})
 
 # Unknown rows are ignored anyway. Naming the frequent ones keeps them off the slow path.
 _IGNORED = """
     agent-name api-request api-request-blob api-request-route api-request-shape atis-latch
     bridge-session call-started cost-state file-history-delta file-history-snapshot last-prompt
-    mode permission-mode pr-link progress tools-used worktree-state
+    mode permission-mode progress tools-used worktree-state
 """
 ROW: Any = UserRow | AssistantRow | SystemRow | AttachmentRow | QueueRow
-ROW |= CustomTitleRow | AiTitleRow | SummaryRow
+ROW |= CustomTitleRow | AiTitleRow | SummaryRow | PullRequestRow
 for _tag in _IGNORED.split():
     ROW |= defstruct("IgnoredRow", [], tag=_tag, gc=False)
 

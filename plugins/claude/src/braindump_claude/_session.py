@@ -44,6 +44,8 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
         end=max([row.timestamp for row in rows if row.timestamp], default=None),
         is_continuation=bool(marks) or main.picks_up_earlier_work,
         continues=inheritance.origin,
+        resume=["claude", "--resume", logs.main.id] if logs.main else [],
+        pull_requests=log.pull_requests,
     )
 
 

@@ -11,7 +11,7 @@ from braindump_core import Subagent, ToolUse, tool_runs
 from ._blocks import string_or_none
 from ._rows import ResultDetails
 from ._side_threads import SideThread
-from ._thread import LAUNCHING_TOOLS, Thread
+from ._thread import Thread
 
 
 class _Launch(Struct):
@@ -86,7 +86,7 @@ def _launches_of(
     thread: Thread, parent_id: str | None, notified: dict[str, datetime | None]
 ) -> Iterator[_Launch]:
     for run in tool_runs(thread.entries) if thread.launch_ids else ():
-        if run.use is None or run.use.name not in LAUNCHING_TOOLS:
+        if run.use is None or run.use.kind != "subagent":
             continue
         launch = _Launch(run.use, parent_id, run.message.inherited)
         if run.results and (row := thread.launch_rows.get(id(run.results[0]))):

@@ -11,7 +11,6 @@ from ._calls import Counted, Ledger
 from ._rows import SYNTHETIC, AssistantRow, AttachmentRow, ChainRow, QueueRow, SystemRow, UserRow
 from ._user_rows import NOTIFICATION, classify, command_line, command_name, element, own_text
 
-LAUNCHING_TOOLS = ("Agent", "Task", "Workflow")
 _TASK_ID = re.compile(r"<task-id>([^<]*)</task-id>")
 _PLAN = "Implement the following plan:"
 _AFTER_TOOL_SEARCH = Text("Tool loaded.")  # The client's own words.
@@ -75,7 +74,7 @@ class Thread:
         if row.is_api_error_message and not inherited:
             self._add_api_error(row, message.text)
         for block in blocks:
-            if type(block) is ToolUse and block.name in LAUNCHING_TOOLS:
+            if type(block) is ToolUse and block.kind == "subagent":
                 self.launch_ids.add(block.id)
 
     def _add_user(self, row: UserRow, inherited: bool) -> None:

@@ -35,10 +35,13 @@ from ._reports.replace import replace_file
 from ._reports.text import one_line, printable
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
 from ._sources.files import find_files
+from ._sources.folders import folder_from_env
 from ._sources.jsonl import read_json, read_jsonl
+from ._sources.patches import patch_paths
 from ._sources.sqlite import read_sqlite
 from ._sources.sqlite_rows import fetch_rows
 from ._sources.times import Timestamp, parse_time
+from ._sources.tools import ToolTable
 from .hookspecs import hookimpl
 
 __all__ = [
@@ -77,6 +80,7 @@ __all__ = [
     "ToolKind",
     "ToolResult",
     "ToolRun",
+    "ToolTable",
     "ToolUse",
     "Turn",
     "Unknown",
@@ -88,9 +92,11 @@ __all__ = [
     "fetch_rows",
     "find_files",
     "fold_worktree",
+    "folder_from_env",
     "hookimpl",
     "one_line",
     "parse_time",
+    "patch_paths",
     "path_key",
     "printable",
     "read_json",

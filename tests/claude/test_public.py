@@ -10,7 +10,7 @@ def test_sessions_and_usage():
     assert len(dumped) == 131
     assert sum(not session["messages"] for session in dumped) == 18
     assert sum(len(session["subagents"]) for session in dumped) == 78
-    assert figures(s["usage"] for s in dumped) == (2712, 149920, 197370703, 7335191, 841480)
+    assert figures(s["usage"] for s in dumped) == (2737, 151460, 198269918, 7454692, 841542)
 
 
 def test_turns():
@@ -24,7 +24,7 @@ def test_turns():
     assert (len(turns), sum(turn["interrupted"] for turn in turns)) == (338, 39)
     assert figures(turns) == (2252, 95809, 185532721, 6209342, 723850)
     assert (len(subagents), sum(each["file"] is None for each in subagents)) == (67, 35)
-    assert figures(subagents) == (323, 11102, 7057074, 856160, 96113)
+    assert figures(subagents) == (348, 12642, 7956289, 975661, 96175)
     lists = ("mid_turn_messages", "errors", "rejected_tools", "api_errors")
     assert [sum(len(turn.get(name, [])) for turn in turns) for name in lists] == [12, 116, 41, 116]
 

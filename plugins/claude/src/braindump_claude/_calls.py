@@ -156,6 +156,8 @@ def _bill(call: Call, counts: Counts) -> Call:
     )
     call.tokens = None if tokens == _ZERO else tokens  # A fork zeroes some of its copies.
     call.fast = counts.speed == "fast"
+    call.tier = None if counts.service_tier == "standard" else counts.service_tier or None
+    call.region = "us" if counts.inference_geo == "us" else None
     if counts.cache_creation and (hour := counts.cache_creation.ephemeral_1h_input_tokens):
         call.cache_write_1h = min(hour, tokens.cache_write)
     return call

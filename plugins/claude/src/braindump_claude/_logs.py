@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from braindump_core import Problems, read_jsonl
 
@@ -16,6 +16,7 @@ from ._rows import (
     CallKey,
     ChainRow,
     CustomTitleRow,
+    ProgressRow,
     PullRequestRow,
     SummaryRow,
     SystemRow,
@@ -35,10 +36,20 @@ class Head(Struct, frozen=True, gc=False):
     is_damaged: bool
 
 
+class Echo(Struct, gc=False):
+    """A subagent's row, as the log of its parent repeats it."""
+
+    agent_id: str
+    launch_id: str | None
+    row: Raw
+    file: Path
+
+
 class Log(Struct):
     rows: list[ChainRow]
     title: str | None
     pull_requests: dict[str, datetime | None] = {}
+    echoes: list[Echo] = []
 
 
 def read_head(path: Path, problems: Problems) -> Head | None:
@@ -71,6 +82,7 @@ def read_log(path: Path, problems: Problems) -> Log:
     uuids: set[str] = set()
     summaries: list[SummaryRow] = []
     pull_requests: dict[str, datetime | None] = {}
+    echoes: list[Echo] = []
     custom_title = ai_title = None
     for row in read_jsonl(path, ROW, problems):
         if type(row) in CHAIN_ROWS:
@@ -79,6 +91,9 @@ def read_log(path: Path, problems: Problems) -> Log:
                 rows.append(row)
                 if row.uuid:
                     uuids.add(row.uuid)
+        elif type(row) is ProgressRow:
+            if row.data and row.data.agent_id and row.data.message:
+                echoes.append(Echo(row.data.agent_id, row.launch_id, row.data.message.copy(), path))
         elif type(row) is CustomTitleRow:
             custom_title = row.custom_title
         elif type(row) is AiTitleRow:
@@ -89,7 +104,8 @@ def read_log(path: Path, problems: Problems) -> Log:
             pull_requests.setdefault(row.pr_url, row.timestamp)
     # Most summaries describe other sessions.
     own_summaries = (row.summary for row in reversed(summaries) if row.leaf_uuid in uuids)
-    return Log(rows, custom_title or ai_title or next(own_summaries, None), pull_requests)
+    title = custom_title or ai_title or next(own_summaries, None)
+    return Log(rows, title, pull_requests, echoes)
 
 
 def _open_for_a_glance(path: Path) -> IO[bytes]:

@@ -2,7 +2,7 @@
 
 from typing import Any, final
 
-from msgspec import Raw, Struct, defstruct
+from msgspec import Raw, Struct, defstruct, field
 
 from braindump_core import Count, Text, Timestamp, Unknown
 
@@ -56,6 +56,8 @@ class Counts(Struct, gc=False):
     output_tokens: Count = 0
     cache_creation: CacheCreation | None = None
     speed: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
 
 
 class Iteration(Counts):
@@ -169,16 +171,29 @@ class PullRequestRow(Struct, tag="pr-link", rename="camel", gc=False):
     timestamp: Timestamp | None = None
 
 
+class Progress(Struct, rename="camel", gc=False):
+    agent_id: str | None = None
+    message: Raw = Raw()  # Decoded only if that subagent has no log.
+
+
+@final
+class ProgressRow(Struct, tag="progress", gc=False):
+    """News of a running tool. If that is a subagent, it echoes one of the subagent's rows."""
+
+    data: Progress | None = None
+    launch_id: str | None = field(default=None, name="parentToolUseID")
+
+
 CHAIN_ROWS = frozenset({UserRow, AssistantRow, SystemRow, AttachmentRow, QueueRow})
 
 # Unknown rows are ignored anyway. Naming the frequent ones keeps them off the slow path.
 _IGNORED = """
     agent-name api-request api-request-blob api-request-route api-request-shape atis-latch
     bridge-session call-started cost-state file-history-delta file-history-snapshot last-prompt
-    mode permission-mode progress tools-used worktree-state
+    mode permission-mode tools-used worktree-state
 """
 ROW: Any = UserRow | AssistantRow | SystemRow | AttachmentRow | QueueRow
-ROW |= CustomTitleRow | AiTitleRow | SummaryRow | PullRequestRow
+ROW |= CustomTitleRow | AiTitleRow | SummaryRow | PullRequestRow | ProgressRow
 for _tag in _IGNORED.split():
     ROW |= defstruct("IgnoredRow", [], tag=_tag, gc=False)
 

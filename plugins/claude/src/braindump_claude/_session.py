@@ -7,7 +7,7 @@ from ._catalog import SessionLogs
 from ._copies import Inheritance, find_inheritance
 from ._logs import Log, read_log
 from ._rows import marked_origins
-from ._side_threads import SideThread, deal_rows, read_subagents
+from ._side_threads import SideThread, deal_rows, read_subagents, rebuild_from_echoes
 from ._subagents import link_subagents
 from ._thread import Thread
 
@@ -27,6 +27,7 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
         originals = logs.catalog.subagents.get(inheritance.origin or "", [])
         sides += read_subagents(logs.subagents, rows, originals, problems)
         rows = rows or [row for side in sides for row in side.rows]
+    sides += rebuild_from_echoes(log.echoes, main, sides, problems)
 
     _finish(main, sides)
     sides = [side for side in sides if any(type(e) is Message for e in side.thread.entries)]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from braindump_core import Problems, read_json
+from braindump_core import Problems, decode_json, read_json, tool_runs
 
 from ._catalog import SubagentLog
-from ._logs import read_log
-from ._rows import ChainRow, ResultDetails, SubagentMeta, UserRow
+from ._logs import Echo, read_log
+from ._rows import CHAIN_ROWS, ROW, ChainRow, ResultDetails, SubagentMeta, UserRow
 from ._thread import Thread
 
 
@@ -18,6 +18,8 @@ class SideThread(Struct):
     meta: SubagentMeta
     thread: Thread
     rows: list[ChainRow] = []
+    echoes: list[Echo] = []  # Of the subagents that it launched.
+    log_missing: bool = False
 
 
 def deal_rows(
@@ -50,17 +52,7 @@ def read_subagents(
     problems: Problems,
 ) -> list[SideThread]:
     """Oldest first. `originals` are the subagents of the session that this one was forked from."""
-    sides = [
-        SideThread(
-            log.id,
-            log.file.path,
-            (read_json(log.meta.path, SubagentMeta, problems) if log.meta else None)
-            or SubagentMeta(),
-            Thread(is_main=False),
-            read_log(log.file.path, problems).rows,
-        )
-        for log in logs
-    ]
+    sides = [_read_subagent(log, problems) for log in logs]
     # One that opens with a replay of its parent has its parent's start, and must come after it.
     nested = {_launched_agent(row) for side in sides for row in side.rows}
     sides.sort(key=lambda side: (_start(side), side.id in nested))
@@ -74,6 +66,46 @@ def read_subagents(
             side.thread.add(row, inherited=row.uuid is not None and row.uuid in earlier)
         earlier.update(row.uuid for row in side.rows)
     return sides
+
+
+def rebuild_from_echoes(
+    echoes: list[Echo], main: Thread, sides: list[SideThread], problems: Problems
+) -> list[SideThread]:
+    """Make a thread for each subagent that has no log, of the rows that its parent echoed."""
+    logged = {side.id for side in sides if side.rows}
+    echoes = [*echoes, *(echo for side in sides for echo in side.echoes)]
+    if not (echoes := [echo for echo in echoes if echo.agent_id not in logged]):
+        return []
+    entries = [entry for t in (main, *(side.thread for side in sides)) for entry in t.entries]
+    runs = tool_runs(entries)
+    inherited_launches = {run.id for run in runs} - {r.id for r in runs if not r.message.inherited}
+    rebuilt: dict[str, SideThread] = {}
+    seen: set[str] = set()
+    for echo in echoes:
+        if echo.launch_id in inherited_launches:
+            continue
+        try:
+            row = decode_json(bytes(echo.row), ROW)
+        except ValueError as error:
+            problems.skip(echo.file, f"in a `progress` row, {error}")
+            continue
+        if type(row) not in CHAIN_ROWS or row.uuid in seen:
+            continue
+        if row.uuid:
+            seen.add(row.uuid)
+        if echo.agent_id not in rebuilt:
+            meta, thread = SubagentMeta(tool_use_id=echo.launch_id), Thread(is_main=False)
+            rebuilt[echo.agent_id] = SideThread(
+                echo.agent_id, echo.file, meta, thread, log_missing=True
+            )
+        rebuilt[echo.agent_id].thread.add(row)
+    return list(rebuilt.values())
+
+
+def _read_subagent(log: SubagentLog, problems: Problems) -> SideThread:
+    meta = read_json(log.meta.path, SubagentMeta, problems) if log.meta else None
+    read, thread = read_log(log.file.path, problems), Thread(is_main=False)
+    return SideThread(log.id, log.file.path, meta or SubagentMeta(), thread, read.rows, read.echoes)
 
 
 def _is_brief(row: ChainRow) -> bool:

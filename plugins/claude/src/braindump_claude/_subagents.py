@@ -34,6 +34,7 @@ def link_subagents(main: Thread, sides: list[SideThread]) -> list[Subagent]:
             file=str(side.file),
             description=side.meta.description or "",
             slug=next((row.slug for row in side.rows if row.slug), None),
+            log_missing=side.log_missing,
         )
         for side in sides
     }

@@ -1,12 +1,17 @@
+import multiprocessing
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 import pytest
 
-from braindump_core import Problems, fetch_rows, read_sqlite
-from support import linux_only, snapshot
+from braindump_core import Problems, columns_or_null, fetch_rows, read_sqlite, table_columns
+from support import linux_only, posix_only, snapshot
 
 
 def values(connection):
@@ -107,3 +112,149 @@ def test_a_missing_column_is_one_warning_and_blames_no_row(tmp_path):
 
         assert read_sqlite(path, lambda db: fetch_rows(db, "notes", "text"), problems) is None
         assert "no such column: text" in str(*problems)
+
+
+def test_a_column_that_an_older_schema_lacks_reads_as_null(tmp_path):
+    def read(db):
+        [row], _ = fetch_rows(db, "notes", columns_or_null(db, "notes", ["order", "value"]))
+        return dict(row), table_columns(db, "notes"), table_columns(db, "absent")
+
+    with create(path := tmp_path / "a.db"):
+        found = read_sqlite(path, read, Problems())
+
+    assert found == ({"rowid": 1, "order": None, "value": "one"}, {"value"}, set())
+
+
+@posix_only
+@pytest.mark.parametrize("suffix", ["", "-wal", "-shm", "-journal"])
+def test_a_pipe_in_the_place_of_a_file_is_named_and_not_opened(tmp_path, suffix):
+    problems = Problems()
+    if suffix:
+        create(tmp_path / "a.db", "DELETE").thing.close()
+    os.mkfifo(tmp_path / f"a.db{suffix}")
+
+    assert read_sqlite(tmp_path / "a.db", values, problems) is None
+    assert f"a.db{suffix} is not a regular file" in str(*problems)
+
+
+@pytest.fixture(params=[("",), ("", "-wal"), ("", "-wal", "-shm"), "DELETE"], ids="+".join)
+def any_database(request, tmp_path):
+    """A database in each of the states that call for another way of opening it."""
+    if "-wal" in request.param:
+        path = backup(tmp_path, request.param)
+    else:
+        with create(path := tmp_path / "a.db", "DELETE" if request.param == "DELETE" else "WAL"):
+            pass
+    os.utime(path, (0, 0))
+    return path
+
+
+def read_values(path):
+    return read_sqlite(path, values, Problems())
+
+
+def test_many_reads_share_a_connection_even_between_threads(any_database):
+    def read(_):
+        return read_sqlite(any_database, lambda db: (db, values(db)), Problems())
+
+    with ThreadPoolExecutor(4) as threads:
+        connections, found = zip(*threads.map(read, range(200)), strict=True)
+
+    assert found == (["one"],) * 200
+    assert len(set(connections)) < 20
+
+
+def is_closed(connection):
+    try:
+        return connection.total_changes < 0
+    except sqlite3.ProgrammingError:
+        return True
+
+
+@linux_only
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_forked_worker_inherits_no_connection(any_database):
+    connection = read_sqlite(any_database, lambda db: db, Problems())
+
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as workers:
+        assert workers.submit(read_values, any_database).result() == ["one"]
+
+    assert is_closed(connection)
+    assert read_values(any_database) == ["one"]
+
+
+def test_a_private_copy_has_no_name_that_could_be_left_behind(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    path = backup(tmp_path, ("", "-wal"))
+
+    found = read_sqlite(path, lambda db: (values(db), os.listdir(scratch)), Problems())
+
+    assert found == (["one"], [])
+
+
+def test_between_reads_the_writer_is_free_and_what_it_wrote_is_seen(tmp_path):
+    with create(path := tmp_path / "a.db") as writer:
+        assert read_values(path) == ["one"]
+        writer.execute("INSERT INTO notes VALUES ('two')")
+        was_blocked, *_ = writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+
+        assert not was_blocked
+        assert read_values(path) == ["one", "two"]
+
+
+def test_an_idle_connection_lets_go_of_the_database(tmp_path):
+    with create(path := tmp_path / "a.db") as writer:
+        connection = read_sqlite(path, lambda db: db, Problems())
+        deadline = time.monotonic() + 30
+        while not is_closed(connection) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+        assert writer.execute("PRAGMA journal_mode = DELETE").fetchone() == ("delete",)
+
+
+REOPENING_WRITER = """
+import sqlite3, sys, time
+while True:
+    db = sqlite3.connect(sys.argv[1])
+    with db:
+        db.execute("INSERT INTO notes VALUES ('left'), ('right')")
+    db.close()
+    print(flush=True)
+    time.sleep(0.02)
+"""
+
+
+@contextmanager
+def reopening_writer(path):
+    command = [sys.executable, "-c", REOPENING_WRITER, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
+        try:
+            writer.stdout.readline()
+            yield
+            assert writer.poll() is None, "The writer failed."
+        finally:
+            writer.kill()
+
+
+def test_a_slow_read_gets_past_a_writer_that_keeps_reopening_the_database(tmp_path):
+    def read_slowly(db):
+        before = values(db)
+        time.sleep(0.1)
+        return before, values(db)
+
+    create(path := tmp_path / "a.db").thing.close()
+    with reopening_writer(path):
+        before, after = read_sqlite(path, read_slowly, Problems())
+
+    assert before == after
+    assert before.count("left") == before.count("right") > 0
+
+
+def test_a_database_that_never_holds_still_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("braindump_core._sources.sqlite._WAITS", (0, 0))
+    create(path := tmp_path / "a.db").thing.close()
+    problems, times = Problems(), iter(range(10))
+
+    assert read_sqlite(path, lambda _: os.utime(path, (0, next(times))), problems) is None
+    assert str(*problems).startswith(f"error: {path}: cannot be read (it keeps changing).")

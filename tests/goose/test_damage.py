@@ -60,7 +60,7 @@ def test_a_bad_row_costs_that_row_only(tmp_path_factory, position, cell):
 
 
 def test_a_row_past_the_limit_is_skipped_by_name(home, monkeypatch):
-    monkeypatch.setattr("braindump_core._sources.sqlite.RECORD_LIMIT", 5000)
+    monkeypatch.setattr("braindump_core._sources.sqlite_open.RECORD_LIMIT", 5000)
     write(home, user("Before"), assistant("x" * 50_000), user("After"))
 
     found, problems = read_damaged(home)

@@ -39,7 +39,7 @@ from ._sources.folders import folder_from_env
 from ._sources.jsonl import read_json, read_jsonl
 from ._sources.patches import patch_paths
 from ._sources.sqlite import read_sqlite
-from ._sources.sqlite_rows import fetch_rows
+from ._sources.sqlite_rows import columns_or_null, fetch_rows, table_columns
 from ._sources.times import Timestamp, parse_time
 from ._sources.tools import ToolTable
 from .hookspecs import hookimpl
@@ -87,6 +87,7 @@ __all__ = [
     "Usage",
     "UsageError",
     "absolute_path",
+    "columns_or_null",
     "decode_json",
     "encode_json",
     "fetch_rows",
@@ -103,6 +104,7 @@ __all__ = [
     "read_jsonl",
     "read_sqlite",
     "replace_file",
+    "table_columns",
     "tool_runs",
     "turn_finder",
     "write_csv",

@@ -1,135 +1,162 @@
-"""Read an agent's SQLite database without changing a byte or blocking its writer.
-
-No single way of opening does that. A plain connection checkpoints and deletes the `-wal` file,
-`mode=ro` creates or alters `-shm`, and `immutable=1` overlooks the rows that are still in `-wal`.
-"""
+"""Read an agent's SQLite database in short transactions, which share a connection."""
 
 from __future__ import annotations
 
+import atexit
 import os
-import shutil
+import threading
+import time
 from collections.abc import Callable
-from contextlib import closing
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import quote
 
 from .._model.errors import cause_of
 from .._model.problems import Problems
-from .decode import RECORD_LIMIT
+from .sqlite_open import ChangedError, Reader, State, open_reader, require_unchanged
 
 if TYPE_CHECKING:
-    import sqlite3
-    from tempfile import TemporaryDirectory
+    from sqlite3 import Connection
 
 T = TypeVar("T")
-State = tuple[tuple[int, int] | None, ...]
 
-_ATTEMPTS = 4
-_LOCK_TIMEOUT_SECONDS = 1.0
-_FORMAT_BYTE, _WAL_FORMAT = 18, b"\x02"
-
-# The databases that could not be read in place in that state: a lock costs one wait, not many.
-_needs_a_copy: set[tuple[Path, State]] = set()
+# Before each attempt, how many seconds to wait for a writer to have the database open.
+_WAITS = (0, 0, 0.05, 0.1, 0.2, 0.5, 1, 1, 1, 1)
+_KEEP_SECONDS = 0.25
+_KEEP_AT_MOST = 16
+_FILE_CLOCK_TICK_NS = 20_000_000
 
 
-class _ChangedError(OSError):
-    pass
-
-
-def read_sqlite(
-    path: Path, read: Callable[[sqlite3.Connection], T], problems: Problems
-) -> T | None:
+def read_sqlite(path: Path, read: Callable[[Connection], T], problems: Problems) -> T | None:
     """Call `read` inside one read-only transaction, and return its result.
 
     Rows are `sqlite3.Row`s. `read` must fetch all that it needs, and may be called again if the
     database changed under it. If the database cannot be read, report that and return None.
+
+    A call for each session is cheap, since calls share a connection. Threads take turns.
     """
     import sqlite3
 
-    cause = "it keeps changing"
-    for _ in range(_ATTEMPTS):
-        try:
-            return _read_once(Path(os.path.realpath(path)), read)
-        except _ChangedError:
-            continue
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-            cause = cause_of(error)
-            break
-    problems.warn(path, f"cannot be read ({cause}). What it could not give was left out.")
+    left_out = "What it could not give was left out."
+    try:
+        real_path = os.path.realpath(path) if os.path.islink(path) else os.fspath(path)
+        for seconds in _WAITS:
+            try:
+                with _idle.lock:
+                    return _read_once(real_path, _await_writer(real_path, seconds), read)
+            except ChangedError:
+                continue
+    except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+        problems.warn(path, f"cannot be read ({cause_of(error)}). {left_out}")
+    else:
+        problems.error(path, f"cannot be read (it keeps changing). {left_out} Try again.")
     return None
 
 
-def _read_once(path: Path, read: Callable[[sqlite3.Connection], T]) -> T:
-    state = _state(path)
-    if state[1] is not None:
-        return _read_with_wal(path, state, read)
-    if not _is_in_wal_mode(path):
-        return _query(path, "mode=ro", read)
+def _await_writer(path: str, seconds: float) -> State:
+    """The database's state, as soon as a writer has it open or the time is up.
+
+    A writer that keeps reopening it spoils every long read that takes no lock. Only while the
+    writer is there can a reader join in SQLite's own locking without creating a file.
+    """
+    deadline = time.monotonic() + seconds
+    while not (state := State.of(path)).shm and time.monotonic() < deadline:
+        time.sleep(0.0001)
+    return state
+
+
+def _read_once(path: str, state: State, read: Callable[[Connection], T]) -> T:
+    reader = _idle.take(path, state) or open_reader(path, state)
+    may_keep = reader.mode != "unlocked" or not _is_just_written(state)
     try:
-        return _query(path, "immutable=1", read)
+        return _in_transaction(reader.connection, read)
     finally:
-        _require_unchanged(path, state)  # `immutable` takes no lock.
+        if may_keep:
+            _idle.keep(path, reader)
+        else:
+            reader.connection.close()
+        if reader.mode == "unlocked":
+            require_unchanged(path, state)
 
 
-def _read_with_wal(path: Path, state: State, read: Callable[[sqlite3.Connection], T]) -> T:
+def _in_transaction(connection: Connection, read: Callable[[Connection], T]) -> T:
     import sqlite3
 
-    if os.path.exists(f"{path}-shm") and (path, state) not in _needs_a_copy:
-        try:
-            return _query(path, "mode=ro&readonly_shm=1", read)
-        except sqlite3.OperationalError:  # Locked, or in need of a repair that only a copy may get.
-            _needs_a_copy.add((path, state))
-    return _query(Path(_private_copy(path, state).name, "copy.db"), "mode=rw", read)
-
-
-def _query(path: Path, mode: str, read: Callable[[sqlite3.Connection], T]) -> T:
-    import sqlite3
-
-    # SQLite refuses the host that `Path.as_uri` gives for a Windows share.
-    uri = f"file:{quote(os.fsencode(path), safe='')}?{mode}"
-    with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_TIMEOUT_SECONDS)) as connection:
-        connection.row_factory = sqlite3.Row
-        connection.text_factory = lambda data: data.decode(errors="replace")
-        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
-        connection.execute("PRAGMA query_only = ON")
-        connection.execute("BEGIN")
-        connection.execute("SELECT 1 FROM sqlite_master LIMIT 1")  # Fail here if it is no database.
+    connection.row_factory = sqlite3.Row
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.execute("BEGIN")
+    try:
         return read(connection)
-
-
-@lru_cache(maxsize=16)
-def _private_copy(path: Path, state: State) -> TemporaryDirectory[str]:
-    """Copy once for each state. The folder is deleted when it leaves the cache, or at exit."""
-    from tempfile import TemporaryDirectory
-
-    folder = TemporaryDirectory(prefix="braindump-")
-    try:
-        for suffix in ("", "-wal"):
-            shutil.copyfile(f"{path}{suffix}", Path(folder.name, f"copy.db{suffix}"))
     finally:
-        _require_unchanged(path, state)
-    return folder
+        connection.rollback()
 
 
-def _is_in_wal_mode(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(_FORMAT_BYTE + 1)[_FORMAT_BYTE:] == _WAL_FORMAT
+def _is_just_written(state: State) -> bool:
+    """Whether another write could still leave the file's modification time as it is."""
+    return bool(state.main and abs(time.time_ns() - state.main.modified_ns) < _FILE_CLOCK_TICK_NS)
 
 
-def _state(path: Path) -> State:
-    return _size_and_time(str(path)), _size_and_time(f"{path}-wal")
+class _IdleReaders:
+    """The connections that no read is using, by path.
+
+    One that is open on the agent's own files is closed within a moment: it keeps the agent from
+    tidying its `-wal` away, and on Windows from deleting the file. A private copy stays.
+    """
+
+    def __init__(self) -> None:
+        # Held during a read too: closing any handle on a file drops all of a process's locks on it.
+        self.lock = threading.RLock()
+        self._readers: dict[str, Reader] = {}
+        self._timer: threading.Timer | None = None
+
+    def take(self, path: str, state: State) -> Reader | None:
+        if path in self._readers and not self._readers[path].serves(state):
+            self._close(path)
+        return self._readers.pop(path, None)
+
+    def keep(self, path: str, reader: Reader) -> None:
+        self._close(path)  # A nested read may have left one.
+        self._readers[path] = reader
+        if len(self._readers) > _KEEP_AT_MOST:
+            self._close(next(iter(self._readers)))
+        if reader.mode != "copy" and self._timer is None:
+            self._timer = threading.Timer(_KEEP_SECONDS, self._release_agents_files)
+            self._timer.daemon = True
+            try:
+                self._timer.start()
+            except RuntimeError:  # The process may have no more threads.
+                self._release_agents_files()
+
+    def close_all(self) -> None:
+        if timer := self._timer:
+            timer.cancel()
+            timer.join(_KEEP_SECONDS)
+        with self.lock:
+            self._timer = None
+            for path in list(self._readers):
+                self._close(path)
+
+    def hold_for_fork(self) -> None:
+        """Leave no connection for a child to inherit: it would not inherit the locks with it."""
+        self.close_all()  # The timer needs the lock in order to end.
+        self.lock.acquire()
+        self.close_all()
+
+    def _release_agents_files(self) -> None:
+        with self.lock:
+            self._timer = None
+            for path in [path for path, reader in self._readers.items() if reader.mode != "copy"]:
+                self._close(path)
+
+    def _close(self, path: str) -> None:
+        if reader := self._readers.pop(path, None):
+            reader.connection.close()
 
 
-def _size_and_time(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return status.st_size, status.st_mtime_ns
-
-
-def _require_unchanged(path: Path, state: State) -> None:
-    if _state(path) != state:
-        raise _ChangedError
+_idle = _IdleReaders()
+atexit.register(_idle.close_all)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_idle.hold_for_fork,
+        after_in_parent=_idle.lock.release,
+        after_in_child=_idle.lock.release,
+    )

@@ -1,14 +1,25 @@
-"""Fetch a table's rows so that damage costs only the rows that it hits."""
+"""Fetch a table's rows so that neither damage nor an older schema costs more than it must."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .decode import OUT_OF_MEMORY, TOO_LARGE
 
 if TYPE_CHECKING:
     from sqlite3 import Connection, Row
+
+
+def table_columns(db: Connection, table: str) -> set[str]:
+    """The names of a table's columns. A table that does not exist has none."""
+    return {name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", [table])}
+
+
+def columns_or_null(db: Connection, table: str, names: Iterable[str]) -> str:
+    """SQL that selects these columns, with NULL for each one that the table lacks."""
+    present = table_columns(db, table)
+    return ", ".join(f'"{name}"' if name in present else f'NULL AS "{name}"' for name in names)
 
 
 def fetch_rows(

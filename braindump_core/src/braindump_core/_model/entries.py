@@ -10,6 +10,8 @@ from typing import Any, Literal, final
 
 from msgspec import Struct
 
+from .programs import program_of
+
 Origin = Literal["human", "model", "tool", "system"]
 Outcome = Literal["ok", "failed", "refused", "stopped"]
 ToolKind = Literal["shell", "read", "edit", "search", "web", "subagent", "other"]
@@ -45,6 +47,14 @@ class ToolUse(Struct, tag="tool_use", gc=False):
         known = self.skill or ", ".join(self.paths) or self.command
         values = self.input.values() if isinstance(self.input, dict) else [self.input]
         return known or next((value for value in values if value and isinstance(value, str)), "")
+
+    @property
+    def program(self) -> str | None:
+        """The program that its command ran, such as `git`. None if it has no command.
+
+        Of several it is the first, not counting `cd`, `echo`, `sudo`, settings and the like.
+        """
+        return program_of(self.command) if self.command else None
 
     def argument(self, name: str) -> str | None:
         """The text that `input` holds under a name. The model may have put anything there."""

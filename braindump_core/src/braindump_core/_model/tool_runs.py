@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from .causes import cause_of_failure
 from .entries import Entry, Message, Outcome, ToolResult, ToolUse
 
 
@@ -33,6 +34,17 @@ class ToolRun(Struct, gc=False):
         """Why it failed, or None if it did not."""
         result = self._deciding_result()
         return (result.error or result.text) if result and result.outcome == "failed" else None
+
+    @property
+    def cause(self) -> str | None:
+        """Its error in words that failures of one kind share, or None if it did not fail.
+
+        Where the output does not tell, this names the program or the tool: `make failed`.
+        """
+        if (error := self.error) is None:
+            return None
+        cause = cause_of_failure(error, self.use.command if self.use else None)
+        return cause or f"{(self.use and self.use.program) or self.name} failed"
 
     def _deciding_result(self) -> ToolResult | None:
         for result in self.results:

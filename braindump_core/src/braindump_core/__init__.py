@@ -30,9 +30,11 @@ from ._pipeline.history import History
 from ._pipeline.selection import Selection
 from ._plugins.declarations import Exporter, Option
 from ._reports.encode import encode_json, write_csv, write_json
+from ._reports.outline import Step, outline
 from ._reports.output import Output
 from ._reports.replace import replace_file
-from ._reports.text import one_line, printable
+from ._reports.resume import resume_line
+from ._reports.text import cell_width, fit, format_duration, one_line, plural, printable, wrap
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
 from ._sources.files import find_files
 from ._sources.folders import folder_from_env
@@ -70,6 +72,7 @@ __all__ = [
     "Session",
     "SessionRef",
     "Skill",
+    "Step",
     "Subagent",
     "SubagentRun",
     "Tally",
@@ -87,26 +90,33 @@ __all__ = [
     "Usage",
     "UsageError",
     "absolute_path",
+    "cell_width",
     "columns_or_null",
     "decode_json",
     "encode_json",
     "fetch_rows",
     "find_files",
+    "fit",
     "fold_worktree",
     "folder_from_env",
+    "format_duration",
     "hookimpl",
     "one_line",
+    "outline",
     "parse_time",
     "patch_paths",
     "path_key",
+    "plural",
     "printable",
     "read_json",
     "read_jsonl",
     "read_sqlite",
     "replace_file",
+    "resume_line",
     "table_columns",
     "tool_runs",
     "turn_finder",
+    "wrap",
     "write_csv",
     "write_json",
 ]

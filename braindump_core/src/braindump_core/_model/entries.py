@@ -20,6 +20,9 @@ EventKind = Literal[
     "interrupt", "inferred_interrupt", "skill", "mid_turn_message", "api_error", "compaction"
 ]
 
+# Models write a call's arguments in any order, so the first is not always the one that tells most.
+_TELLING_ARGUMENTS = ("command", "pattern", "query", "url", "title", "subject", "description")
+
 
 @final
 class Text(Struct, tag="text", gc=False):
@@ -43,9 +46,11 @@ class ToolUse(Struct, tag="tool_use", gc=False):
 
     @property
     def subject(self) -> str:
-        """What it acted on: its skill, files or command, or else the first text in its input."""
+        """What it acted on: its skill, files or command, or else a telling text in its input."""
         known = self.skill or ", ".join(self.paths) or self.command
-        values = self.input.values() if isinstance(self.input, dict) else [self.input]
+        values = [self.input]
+        if isinstance(self.input, dict):
+            values = [*map(self.input.get, _TELLING_ARGUMENTS), *self.input.values()]
         return known or next((value for value in values if value and isinstance(value, str)), "")
 
     @property
@@ -106,6 +111,12 @@ class Message(Struct, tag="message", gc=False):
     inherited: bool = False  # A copy of history that is counted elsewhere.
     hidden: bool = False  # Rewound or hidden by the agent. It still counts.
     finished_at: datetime | None = None  # For an answer that is dated when it was requested.
+    compacted: bool = False  # `hidden` by the client, as for a summary, and not by a rewind.
+
+    @property
+    def rewound(self) -> bool:
+        """Whether the person took it back, by going on from an earlier point."""
+        return self.hidden and not self.compacted and self.origin != "system"
 
     @property
     def text(self) -> str:

@@ -20,6 +20,7 @@ from .given import GivenRun
 from .mapping import map_in_process
 from .run import Run
 from .selection import Selection, StrPath, select
+from .short_ids import shortener
 from .tallies import DayAndModel, split_session
 
 T = TypeVar("T")
@@ -123,6 +124,18 @@ class History:
     def tallies(self, session: Session, turns: list[Turn]) -> dict[DayAndModel, Tally]:
         """What a session did within the time bounds, by day and model. Empty if nothing."""
         return split_session(session, turns, self.selection, self._run.pricing)
+
+    def short_id(self, session_id: str) -> str:
+        """A prefix of a session's id that no session of any project or time shares.
+
+        It needs all the sessions discovered, so call it on the results of `map`, not inside it.
+        """
+        return self._shorten(session_id)
+
+    @cached_property
+    def _shorten(self) -> Callable[[str], str]:
+        found = self._run.find(self.selection.agents, self.selection.homes)
+        return shortener(ref.id for ref in found)
 
     def extracts(self, ref: SessionRef) -> dict[str, bytes]:
         """What an archive must keep of a session besides `ref.files`. Raises BraindumpError."""

@@ -99,7 +99,7 @@ def test_a_wrong_time_is_refused_with_the_accepted_forms(text):
         (["--agent", "cluade"], "Did you mean 'claude'? Installed: claude, "),
         (["--agent", ""], "no agent named ''"),
         (["--session", ""], "the session id is empty"),
-        (["--exporter=unifed"], "Did you mean 'unified'? Installed: conversations, "),
+        (["--exporter=unifed"], "Did you mean 'unified'? Installed: "),
         (["dump", "shop", "--all"], "only one of"),
         (["--project", "shop", "--project", "blog"], "only once"),
         (["--session", "a", "--session-id", "b"], "only one --session"),
@@ -119,3 +119,78 @@ def test_wrong_usage_exits_with_2(args, message):
 
 def test_agents_may_be_listed_in_any_case():
     assert History(agents=["CLAUDE, goose", "Claude"]).selection.agents == ("claude", "goose")
+
+
+def test_an_id_may_be_typed_in_any_case_and_the_exact_case_wins(home):
+    for name in ("aB1", "Ab2", "cd"):
+        write_session(home, name, user("Go"))
+
+    assert ids(session_id="AB") == ["Ab2", "aB1"]
+    assert (ids(session_id="aB"), ids(session_id="CD")) == (["aB1"], ["cd"])
+
+
+@pytest.mark.parametrize(("month", "last_day"), [("2026-04", 30), ("2026-12", 31), ("2028-02", 29)])
+def test_a_month_runs_from_its_first_moment_to_its_last(month, last_day):
+    selection = History(since=month, until=month, timezone="asia/TOKYO").selection
+
+    assert selection.since.isoformat() == f"{month}-01T00:00:00+09:00"
+    assert selection.until.isoformat() == f"{month}-{last_day}T23:59:59.999999+09:00"
+
+
+@pytest.fixture
+def last_of_may(monkeypatch):
+    """Stop the clock at a time when it is June already in Paris."""
+
+    class Stopped(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime(2026, 5, 31, 23, 30, tzinfo=UTC).astimezone(zone)
+
+    monkeypatch.setattr("braindump_core._pipeline.bounds.datetime", Stopped)
+
+
+@pytest.mark.parametrize(
+    ("text", "since", "until"),
+    [
+        ("today", "2026-06-01 00:00+0200", "2026-06-01 23:59+0200"),
+        ("Yesterday", "2026-05-31 00:00+0200", "2026-05-31 23:59+0200"),
+        ("3mo", "2026-02-28 23:30+0000", "2026-02-28 23:30+0000"),
+        ("5MO", "2025-12-31 23:30+0000", "2025-12-31 23:30+0000"),
+        ("1y", "2025-05-31 23:30+0000", "2025-05-31 23:30+0000"),
+        ("3m", "2026-05-31 23:27+0000", "2026-05-31 23:27+0000"),
+    ],
+)
+def test_words_and_ages_count_from_now(last_of_may, text, since, until):
+    chosen = History(since=text, until=text, timezone="Europe/Paris").selection
+
+    assert [f"{t:%Y-%m-%d %H:%M%z}" for t in (chosen.since, chosen.until)] == [since, until]
+
+
+def test_a_capital_m_is_refused_as_unclear():
+    with pytest.raises(UsageError, match="Use 3m for minutes, or 3mo for months"):
+        History(since="3M")
+
+
+@posix_only
+def test_a_bare_name_selects_the_projects_of_that_name(home, monkeypatch):
+    write_session(home, "a", user("Go"), cwd="/work/shop")
+    write_session(home, "b", user("Go"), cwd="/work/shop/.worktrees/fix")
+    write_session(home, "c", user("Go"), cwd="C:\\Old\\Shop")
+    write_session(home, "d", user("Go"), cwd="/work/workshop")
+    write_session(home, "e", user("Go"), cwd="/work/blog/src")
+    monkeypatch.chdir(home)
+
+    assert (ids("shop"), ids("BLOG/"), ids("hop")) == (["a", "b", "c"], ["e"], [])
+    assert ids("shop", subdirs=False) == ["a", "c"]
+    assert (History("blog").project, History("shop").project) == ("/work/blog", "shop")
+
+
+@posix_only
+def test_a_folder_or_a_matching_path_wins_over_a_bare_name(home, monkeypatch):
+    write_session(home, "there", user("Go"), cwd="/work/shop")
+    write_session(home, "blog", user("Go"), cwd="/work/blog")
+    write_session(home, "here", user("Go"), cwd=str(home / "shop"))
+    (home / "blog").mkdir()
+    monkeypatch.chdir(home)
+
+    assert (ids("shop"), ids("blog"), ids("./work")) == (["here"], [], [])

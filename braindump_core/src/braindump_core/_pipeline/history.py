@@ -72,9 +72,12 @@ class History:
     @cached_property
     def project(self) -> str | None:
         """The selected folder as it may be printed: after the transforms, like all log text."""
-        if self.selection.project is None:
+        if (folder := self.selection.project) is None:
             return None
-        stand_in = Session(entries=[], working_dir=valid_unicode(self.selection.project))
+        if name := self.selection.project_name:
+            found = self.selection.project_folders(self._found())
+            folder = found[0] if folder in found or len(found) == 1 else name
+        stand_in = Session(entries=[], working_dir=valid_unicode(folder))
         return self._run.transform(stand_in).working_dir
 
     def refs(self, *, any_start: bool = False) -> list[SessionRef]:
@@ -82,8 +85,7 @@ class History:
 
         `any_start` lifts the time bounds, for a caller that applies them to each call or turn.
         """
-        found = self._run.find(self.selection.agents, self.selection.homes)
-        refs = self.selection.filter(found, any_start=any_start)
+        refs = self.selection.filter(self._found(), any_start=any_start)
         self._run.selected_nothing = not refs
         return refs
 
@@ -140,6 +142,9 @@ class History:
     def extracts(self, ref: SessionRef) -> dict[str, bytes]:
         """What an archive must keep of a session besides `ref.files`. Raises BraindumpError."""
         return self._run.extract(ref)
+
+    def _found(self) -> list[SessionRef]:
+        return self._run.find(self.selection.agents, self.selection.homes)
 
 
 def history_over(run: Run, selection: Selection) -> History:

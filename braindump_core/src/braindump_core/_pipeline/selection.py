@@ -1,6 +1,7 @@
 """Which sessions a run is about."""
 
 import os
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, tzinfo
 from itertools import filterfalse
@@ -10,7 +11,7 @@ from msgspec import Struct
 
 from .._model.discovery import SessionRef
 from .._model.errors import UsageError
-from .._model.paths import is_windows_path, path_key
+from .._model.paths import is_windows_path, path_key, project_of
 from .bounds import parse_bound, parse_zone
 from .run import Run
 
@@ -23,6 +24,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     """The selection options, checked and resolved."""
 
     project: str | None = None  # Absolute. None is every project.
+    project_name: str | None = None  # The project as typed, if that is a name and no folder.
     subdirs: bool = True
     agents: tuple[str, ...] = ()  # Empty is every agent.
     session_id: str | None = None
@@ -45,18 +47,25 @@ class Selection(Struct, frozen=True, kw_only=True):
         """Keep the selected refs, ordered by start, agent and id."""
         kept = [ref for ref in refs if not self.agents or ref.agent in self.agents]
         if self.project is not None:
-            # An agent may have logged the folder with its symbolic links resolved.
-            spellings = {self.project}
-            if os.path.isabs(self.project):
-                spellings.add(os.path.realpath(self.project))
-            projects = {_comparable(spelling) for spelling in spellings}
+            projects = {_comparable(folder) for folder in self.project_folders(kept)}
             kept = [ref for ref in kept if self._began_in(ref.working_dir, projects)]
         if self.session_id is not None:
-            exact = [ref for ref in kept if ref.id == self.session_id]
-            kept = exact or [ref for ref in kept if ref.id.startswith(self.session_id)]
+            kept = _with_id(kept, self.session_id)
         if not any_start:
             kept = [ref for ref in kept if self.covers(ref.start)]
         return sorted(kept, key=lambda ref: (ref.start or _UNDATED, ref.agent, ref.id, ref.key))
+
+    def project_folders(self, refs: list[SessionRef]) -> list[str]:
+        """The folders that the project stands for: its path or, failing that, those of its name."""
+        if self.project is None:
+            return []
+        # An agent may have logged the folder with its symbolic links resolved.
+        real = os.path.realpath(self.project) if os.path.isabs(self.project) else self.project
+        folders = [self.project, real]
+        paths = {_comparable(folder) for folder in folders}
+        if not self.project_name or any(self._began_in(ref.working_dir, paths) for ref in refs):
+            return folders
+        return _folders_named(self.project_name, refs) or folders
 
     def _began_in(self, working_dir: str | None, projects: set[str]) -> bool:
         if not working_dir:
@@ -85,6 +94,7 @@ def select(
     folders = [homes] if isinstance(homes, str | os.PathLike) else homes
     selection = Selection(
         project=None if project is None else _absolute(project),
+        project_name=_bare_name(project),
         subdirs=subdirs,
         agents=tuple(sorted({run.plugins.registry.holder("source", name).name for name in names})),
         session_id=session_id,
@@ -96,6 +106,34 @@ def select(
     for path in filterfalse(os.path.isdir, selection.homes):
         run.problems.warn(path, "no such folder, so nothing was read from it.")
     return selection
+
+
+def _with_id(refs: list[SessionRef], wanted: str) -> list[SessionRef]:
+    """An exact id wins over a prefix, and the letter case that was typed over any other."""
+    folded = wanted.lower()
+    return (
+        [ref for ref in refs if ref.id == wanted]
+        or [ref for ref in refs if ref.id.startswith(wanted)]
+        or [ref for ref in refs if ref.id.lower() == folded]
+        or [ref for ref in refs if ref.id.lower().startswith(folded)]
+    )
+
+
+def _bare_name(project: StrPath | None) -> str | None:
+    name = os.fspath(project or "").rstrip("/")
+    is_path = re.search(r"[\\/]|^~|^[A-Za-z]:$", name) or os.path.isdir(name)
+    return None if is_path else name or None
+
+
+def _folders_named(name: str, refs: list[SessionRef]) -> list[str]:
+    """The projects of this name, in any letter case; if there is none, folders above projects."""
+    projects = {project_of(ref.working_dir) for ref in refs if ref.working_dir}
+    above = {path[: slash.start()] for path in projects for slash in re.finditer(r"[\\/]", path)}
+    ending = _comparable(f"/{name}").lower()
+    for folders in (projects, above):
+        if named := [folder for folder in folders if _comparable(folder).lower().endswith(ending)]:
+            return sorted(named)
+    return []
 
 
 def _absolute(path: StrPath) -> str:

@@ -11,6 +11,7 @@ class Option(Struct, frozen=True):
     help: str
     metavar: str | None = None
     aliases: tuple[str, ...] = ()
+    positional: bool = False  # Take it without a flag, although it has a default.
 
     def __post_init__(self) -> None:
         if isinstance(self.aliases, str):

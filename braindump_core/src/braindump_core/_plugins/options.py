@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
+from msgspec.structs import FieldInfo
 
 from .._model.errors import UsageError
+from .declarations import Option
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -19,6 +21,14 @@ def flag_name(field: str) -> str:
     return "--" + field.rstrip("_").replace("_", "-")
 
 
+def option_of(field: FieldInfo) -> Option:
+    return next((p for p in annotation_parts(field.type) if isinstance(p, Option)), Option(""))
+
+
+def is_positional(field: FieldInfo) -> bool:
+    return field.required or option_of(field).positional
+
+
 def build_options(options_type: type[S], values: Mapping[str, Any]) -> S:
     """Convert each value, which may be text, to its field's type. Raises UsageError."""
     fields = {field.name: field for field in msgspec.structs.fields(options_type)}
@@ -26,20 +36,35 @@ def build_options(options_type: type[S], values: Mapping[str, Any]) -> S:
     for name, value in values.items():
         if name not in fields:
             raise UsageError(f"no option named {name!r}. Known: {', '.join(fields) or 'none'}.")
-        try:
-            converted[name] = msgspec.convert(
-                value, fields[name].type, strict=False, dec_hook=_to_path
-            )
-        except msgspec.ValidationError as error:
-            shown = name.upper() if fields[name].required else flag_name(name)
-            cause = re.sub(r", got `str`| - at `.*`", "", str(error))
-            if choices := choices_of(fields[name].type):
-                cause = f"no such choice. Choose from: {', '.join(choices)}"
-            raise UsageError(f"{shown} cannot be {value!r}: {cause}.") from error
+        converted[name] = _convert(value, fields[name])
     try:
         return options_type(**converted)
     except ValueError as error:
         raise UsageError(str(error)) from error
+
+
+def _convert(value: Any, field: FieldInfo) -> Any:
+    choices = choices_of(field.type)
+    try:
+        spelled = _as_choices(value, choices) if choices else value
+        return msgspec.convert(spelled, field.type, strict=False, dec_hook=_to_path)
+    except msgspec.ValidationError as error:
+        shown = field.name.upper() if is_positional(field) else flag_name(field.name)
+        cause = re.sub(r", got `str`| - at `.*`", "", str(error))
+        if choices:
+            cause = f"no such choice. Choose from: {', '.join(choices)}"
+        typed = ",".join(map(str, value)) if choices and isinstance(value, list) else value
+        raise UsageError(f"{shown} cannot be {typed!r}: {cause}.") from error
+
+
+def _as_choices(value: Any, choices: list[str]) -> Any:
+    """Take choices in any letter case and, where several are allowed, separated by commas."""
+    if isinstance(value, list):
+        lists = ([v] if v in choices or not isinstance(v, str) else v.split(",") for v in value)
+        return [_as_choices(item, choices) for items in lists for item in items if item != ""]
+    if not isinstance(value, str) or value in choices:
+        return value
+    return next((each for each in choices if each.lower() == value.strip().lower()), value)
 
 
 def _to_path(expected: type, value: Any) -> Path:

@@ -11,9 +11,8 @@ from msgspec import Struct
 from .._model.errors import BraindumpError, UsageError
 from .._pipeline.history import History
 from .._plugins.declarations import Option
-from .._plugins.manager import PluginError, Plugins
+from .._plugins.manager import PluginError
 from .._plugins.registry import Plugin
-from .._reports.text import one_line
 from ._flags import Given, Invocation
 from ._inventory import list_plugins
 from ._reading import make_request, parse_flags
@@ -21,21 +20,6 @@ from ._target import open_output
 from ._terminal_run import TerminalRun
 
 DEFAULT_EXPORTER = "unified"
-OVERVIEW = """\
-Usage: braindump [COMMAND] [OPTIONS]
-
-  Read the logs of AI coding agents. Without a command, it runs 'dump':
-
-    braindump --summary
-    braindump --agent NAME --since 7d --pretty -o sessions.json
-
-Commands:
-{commands}
-
-Options:
-  --version   Show the version.
-  -h, --help  Show this page. 'braindump COMMAND --help' lists a command's options.
-"""
 
 
 class SchemaOptions(Struct):
@@ -129,13 +113,3 @@ def run_plugin(invocation: Invocation) -> int:
             raise PluginError(plugin, f"run_command must return int, not {type(status).__name__}.")
     run.sum_up(request.history)
     return status or 0
-
-
-def overview(plugins: Plugins) -> str:
-    """List the commands. Those of plugins are described by their distributions, unimported."""
-    summaries = {name: command.__doc__ or "" for name, command in BUILT_IN.items()}
-    for name in plugins.registry.names("command"):
-        summaries.setdefault(name, plugins.registry.holder("command", name).metadata("Summary"))
-    width = max(map(len, summaries))
-    lines = [f"  {name:{width}}  {one_line(text, 76 - width)}" for name, text in summaries.items()]
-    return OVERVIEW.format(commands="\n".join(lines))

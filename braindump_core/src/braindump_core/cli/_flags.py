@@ -11,9 +11,8 @@ from msgspec import Struct
 from msgspec.structs import FieldInfo
 
 from .._model.errors import UsageError
-from .._plugins.declarations import Option
 from .._plugins.manager import PluginError
-from .._plugins.options import annotation_parts, build_options, choices_of, flag_name
+from .._plugins.options import annotation_parts, build_options, choices_of, flag_name, option_of
 from .._plugins.registry import Plugin
 from ._shared_options import RESERVED_FLAGS, RunOptions
 from ._terminal_run import TerminalRun
@@ -46,7 +45,7 @@ class Invocation(Struct):
         owners: dict[str, Group] = dict.fromkeys(RESERVED_FLAGS, "the core")
         parameters: dict[tuple[Group, str], tuple[Any, Any]] = {}
         if project_argument:
-            about = "Only sessions that began in this folder, or below it."
+            about = "Only this project: a folder with all below it, or its name."
             argument = typer.Argument(None, metavar="[PROJECT_DIR]", help=about)
             parameters["", "project_dir"] = str | None, argument
         for group, options_type in groups.items():
@@ -100,14 +99,12 @@ def _run_typer(
     return values
 
 
-def _about(field: FieldInfo) -> Option:
-    return next((p for p in annotation_parts(field.type) if isinstance(p, Option)), Option(""))
-
-
 def _spellings(field: FieldInfo) -> list[str]:
+    if option_of(field).positional:
+        return []
     flag = flag_name(field.name)
     negation = [f"--no-{flag[2:]}"] if field.default is True else []
-    return [flag, *negation, *_about(field).aliases]
+    return [flag, *negation, *option_of(field).aliases]
 
 
 def _parameter(field: FieldInfo) -> tuple[Any, Any]:
@@ -115,13 +112,16 @@ def _parameter(field: FieldInfo) -> tuple[Any, Any]:
     import typer
 
     parts = list(annotation_parts(field.type))
-    about = _about(field)
+    about = option_of(field)
     choices = "|".join(choices_of(field.type))
     metavar = about.metavar or choices or field.name.upper()
     repeats = any(get_origin(part) in (list, tuple) for part in parts)
     hint: Any = list[str] if repeats else str
     if field.required:
         return hint, typer.Argument(metavar=metavar, help=about.help)
+    if about.positional:
+        shown = f"[{metavar}{'...' * repeats}]"
+        return hint | None, typer.Argument(None, metavar=shown, help=about.help)
     flag = flag_name(field.name)
     if bool in parts:
         switch = f"{flag}/--no-{flag[2:]}" if field.default is True else flag

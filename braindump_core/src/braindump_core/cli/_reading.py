@@ -11,7 +11,7 @@ from .._model.errors import UsageError
 from .._pipeline.history import History, history_over
 from .._pipeline.selection import select
 from .._plugins.declarations import Option
-from .._plugins.options import build_options, flag_name
+from .._plugins.options import build_options, flag_name, is_positional
 from .._plugins.registry import Plugin
 from ._flags import Given, Group, Invocation, flags_of
 from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, LaterOptions, SelectionOptions
@@ -43,7 +43,7 @@ def parse_flags(
         **transforms,
         "later": _without(LaterOptions, claimed),
     }
-    has_arguments = any(field.required for field in msgspec.structs.fields(options_type))
+    has_arguments = any(map(is_positional, msgspec.structs.fields(options_type)))
     return invocation.parse(plugins.help(plugin), groups, project_argument=not has_arguments)
 
 

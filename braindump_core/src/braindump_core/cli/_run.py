@@ -9,6 +9,7 @@ from .._plugins.registry import core_version
 from .._reports.output import ClosedPipeError
 from . import _commands
 from ._flags import HelpWantedError, Invocation
+from ._overview import overview
 from ._shared_options import RunOptions
 from ._stdout import StrayOutput
 from ._target import open_output
@@ -46,12 +47,14 @@ def run_command_line(args: list[str]) -> int:
 def _dispatch(args: list[str], run: TerminalRun) -> int:
     if args == ["--version"]:
         text = f"braindump {core_version()}\n"
+    elif len(args) == 2 and args[0] == "help" and not args[1].startswith("-"):
+        return _dispatch([args[1], "--help"], run)
     elif args[:1] in (["--help"], ["-h"], ["help"]):
-        text = _commands.overview(run.plugins)
+        text = overview(run.plugins.registry)
     else:
         name, *rest = args if args and not args[0].startswith("-") else ["dump", *args]
         try:
-            return _run_command(Invocation(name, rest, run))
+            return _run_command(Invocation(name.lower(), rest, run))
         except HelpWantedError as wanted:
             text = str(wanted)
     with open_output(None, run.stderr) as output:

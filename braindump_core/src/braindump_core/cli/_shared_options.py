@@ -31,7 +31,7 @@ class SelectionOptions(HomeOptions):
 
     # `project` and `session_id` are lists only so that a second one is refused, not dropped.
     project: Annotated[
-        list[str], Option("Only sessions that began in this folder, or below it.", "DIR")
+        list[str], Option("Only this project: a folder with all below it, or its name.", "DIR")
     ] = []
     no_subdirs: Annotated[bool, Option("That exact folder only, without worktrees.")] = False
     all_: Annotated[bool, Option("Every project.")] = False
@@ -43,10 +43,10 @@ class SelectionOptions(HomeOptions):
     ] = []
     since: Annotated[
         str | None,
-        Option("From this time on: 2026-02-01, RFC 3339, or an age like 7d.", "TIME", ("--from",)),
+        Option("From this time on: today, 7d, 3mo, 2026-02 or 2026-02-01.", "TIME", ("--from",)),
     ] = None
     until: Annotated[
-        str | None, Option("Up to this time. A date takes in its whole day.", "TIME", ("--to",))
+        str | None, Option("Up to this time. A day or a month counts whole.", "TIME", ("--to",))
     ] = None
     timezone: Annotated[
         str, Option("For dates and days: an IANA name, or 'local'. Default: UTC.", "ZONE")

@@ -1,7 +1,9 @@
 """Redaction reaches all of a session, and every output, and leaves its links whole."""
 
 import json
+import re
 from collections import Counter
+from datetime import UTC, datetime
 
 import msgspec
 import pytest
@@ -22,7 +24,7 @@ from braindump_core import (
 from braindump_redact import Options, transform_session
 from claude_logs import assistant, interrupt, tool_result, tool_use, user, write_session
 from redact.fake_secrets import KEY_LINES, TOKENS, noise, private_key
-from support import RECORDED, analyzed, figures, run, sessions
+from support import RECORDED, SAMPLE_HOME, analyzed, figures, run, sessions
 
 KEY, OTHER_KEY = TOKENS[0][1], TOKENS[1][1]
 GONE = "[REDACTED:anthropic-key]"
@@ -38,10 +40,22 @@ def redact_input(tool_input):
     return session.entries[0].content[0].input
 
 
+FILLINGS = {
+    str: KEY,
+    str | None: KEY,
+    list[str]: [KEY],
+    dict[str, str]: {KEY: KEY},
+    dict[str, datetime | None]: {KEY: datetime(2026, 1, 1, tzinfo=UTC)},
+}
+
+
 def filled(struct_type, **given):
     """A struct with the key in every field that takes a string."""
-    texts = [f.name for f in msgspec.structs.fields(struct_type) if f.type in (str, str | None)]
-    return struct_type(**dict.fromkeys(texts, KEY), **given)
+    values = {}
+    for field in msgspec.structs.fields(struct_type):
+        if field.name not in given and re.search(r"\b(str|Any)\b", str(field.type)):
+            values[field.name] = FILLINGS[field.type]  # A field of a new type needs one too.
+    return struct_type(**values, **given)
 
 
 def test_every_string_field_of_the_model_is_reached():
@@ -57,13 +71,23 @@ def test_every_string_field_of_the_model_is_reached():
         filled(Event, kind="api_error"),
     ]
     subagent = filled(Subagent, entries=[filled(Message, origin="model", content=[])])
-    session = filled(Session, entries=entries, subagents=[subagent], extra={KEY: KEY})
+    session = filled(Session, entries=entries, subagents=[subagent])
     planted = msgspec.json.encode(session).count(KEY.encode())
 
     encoded = msgspec.json.encode(redact(session)).decode()
 
     assert KEY not in encoded
-    assert encoded.count(GONE) == planted > 40
+    assert encoded.count(GONE) == planted > 50
+
+
+def test_sessions_that_share_a_message_are_redacted_and_counted_alike():
+    shared = Message("model", [ToolUse("t1", "Bash", {"env": [KEY]}, command=KEY)])
+    tallies = Counter(), Counter()
+
+    for tally in tallies:
+        transform_session(Session(entries=[shared]), Options(), tally)
+
+    assert tallies == ({"anthropic-key": 2}, {"anthropic-key": 2})
 
 
 def test_a_field_that_the_model_gains_is_reached():
@@ -116,9 +140,9 @@ def test_input_nested_900_deep_is_reached(home):
 def test_an_image_stays_whole_and_a_text_document_is_redacted():
     blocks = [Media("image", "image/png", "AAAA1234"), Media("document", "text/plain", KEY)]
 
-    redact(Session(entries=[Message("human", blocks)]), r"\d{4}")
+    session = redact(Session(entries=[Message("human", blocks)]), r"\d{4}")
 
-    assert [block.data for block in blocks] == ["AAAA1234", GONE]
+    assert [block.data for block in session.entries[0].content] == ["AAAA1234", GONE]
 
 
 def test_a_value_that_cannot_be_searched_is_refused():
@@ -144,6 +168,35 @@ def test_a_pattern_that_matches_ids_keeps_links_and_sessions_apart(pattern):
     assert all(session["session_id"].startswith("[REDACTED:custom]") for session in after)
     assert shape(after) == shape(before)
     assert redacted["conversation_count"] == plain["conversation_count"]
+
+
+def test_exports_with_and_without_a_pattern_hold_the_same_sessions(tmp_path):
+    export = ["dump", "--home", SAMPLE_HOME, "--exporter", "parquet", "-o"]
+    run(*export, tmp_path / "plain")
+    run(*export, tmp_path / "numbers", "--redact", "--redact-pattern", "[0-9]{6,}")
+    run(*export, tmp_path / "all", "--redact", "--redact-pattern", "(?s).+")
+
+    def rows(query, dataset):
+        return json.loads(run("sql", query, "--json", "--dataset", dataset).stdout)
+
+    assert rows("SELECT count(*) AS n FROM sessions", tmp_path) == [{"n": 3}]
+    for query in [
+        "SELECT session_key, session_id, continues FROM sessions ORDER BY ALL",
+        "SELECT session_key, thread, call_id, model FROM calls ORDER BY ALL",
+        "SELECT session_key, thread, message_id FROM messages ORDER BY ALL",
+    ]:
+        assert rows(query, tmp_path / "numbers") == rows(query, tmp_path / "plain") != []
+
+
+def test_a_pattern_hides_a_word_in_an_id_but_no_number_and_nothing_in_a_key():
+    subagents = [Subagent(id="falcon-1234567"), Subagent(id="a1234567")]
+    given = Session(entries=[], subagents=subagents, key="falcon-1", continues="falcon-0")
+
+    session = redact(given, "falcon", "[0-9]{6,}")
+
+    assert (session.key, session.continues) == ("falcon-1", "falcon-0")
+    assert session.subagents[0].id.startswith("[REDACTED:custom]-1234567~")
+    assert session.subagents[1].id == "a1234567"
 
 
 def test_ids_and_figures_of_a_real_history_stay():

@@ -10,12 +10,14 @@ from braindump_core import Option, Session, hookimpl
 
 from ._redactor import Redactor
 from ._users import UserNames
-from ._walk import redact_session
+from ._walk import redacted_copy
+
+WORKER_SAFE = True
 
 
 class Options(Struct):
     redact_pattern: Annotated[
-        list[str], Option("Also replace what this matches. Repeatable.", "REGEX")
+        list[str], Option("With --redact, also replace what this matches. Repeatable.", "REGEX")
     ] = []
 
     def __post_init__(self) -> None:
@@ -35,5 +37,4 @@ def declare_options() -> type[Options]:
 @hookimpl
 def transform_session(session: Session, options: Options, tally: Counter[str]) -> Session:
     users = UserNames(session.working_dir or "", session.file)
-    redact_session(session, Redactor(users, options.redact_pattern, tally))
-    return session
+    return redacted_copy(session, Redactor(users.rule, options.redact_pattern, tally))

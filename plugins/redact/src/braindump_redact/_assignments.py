@@ -12,7 +12,7 @@ from ._judge import (
     kind_of,
     strength_of,
 )
-from ._scan import Span, positions
+from ._scan import Rule, Span
 
 GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
 NAME_LENGTH = 60
@@ -72,9 +72,9 @@ _LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n#&"']|\\n|;\w|\Z)""")
 _REST_OF_LINE = re.compile(r".*")
 
 
-def find_assignments(text: str, folded: bytes) -> Iterator[Span]:
+def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     done = 0
-    for position in positions(folded, _CLUES):
+    for position in places:
         if position >= done and (link := _LINK.match(folded, position)):
             form = link.lastgroup or ""
             done = link.start(form)
@@ -144,3 +144,6 @@ def _whole(word: re.Match[str]) -> int:
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
     found = pattern.match(text, start)
     return found.end() if found else start
+
+
+ASSIGNMENTS = Rule(_CLUES, _find)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ._assignments import GLANCE, QUOTE
 from ._judge import could_be_issued, is_stand_in, looks_random
-from ._scan import Span, positions
+from ._scan import Rule, Span
 
 _HEADER_CLUES = (b"authorization", b"bearer ", b"cookie", b"sig=", b"signature=", b"key=")
 _HEADER = re.compile(
@@ -42,9 +42,9 @@ _LOGINS = {
 }
 
 
-def find_headers(text: str, folded: bytes) -> Iterator[Span]:
+def _find_headers(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     end = 0
-    for position in positions(folded, _HEADER_CLUES):
+    for position in places:
         if position >= end and (found := _HEADER.match(folded, position)):
             start, end = found.span(found.lastindex or 0)
             value = text[start:end]
@@ -53,7 +53,7 @@ def find_headers(text: str, folded: bytes) -> Iterator[Span]:
                 yield Span(start, end, "secret")
 
 
-def find_logins(text: str) -> Iterator[Span]:
+def _find_logins(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     if "@" in text:
         for found in _URL.finditer(text):
             if found["secret"] and looks_random(found["secret"]):
@@ -69,3 +69,7 @@ def find_logins(text: str) -> Iterator[Span]:
 def _is_spelled_out(password: str) -> bool:
     """Here even `secret` or `password` is likely to be the real one."""
     return password.isalpha() or not is_stand_in(password[:GLANCE])
+
+
+HEADERS = Rule(_HEADER_CLUES, _find_headers)
+LOGINS = Rule([b"@", *(clue.lower().encode() for clue in _LOGINS)], _find_logins)

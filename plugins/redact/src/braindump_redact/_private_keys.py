@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ._scan import Span
+from ._scan import Rule, Span
 
 _MARKER = re.compile(r"----[- ](BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?[- ]----")
 _LINE = "[A-Za-z0-9+/=]{32,}+"
@@ -15,10 +15,8 @@ _LINES = re.compile(
 _SHORT_LINE = re.compile(r"(?:\s|\\+[rn])++[A-Za-z0-9+/=]{12,}")
 
 
-def find_private_keys(text: str) -> Iterator[Span]:
+def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     """Code that only mentions the markers has no key material beside them, and stays."""
-    if "PRIVATE KEY" not in text:
-        return
     markers = list(_MARKER.finditer(text))
     for before, marker, after in zip([None, *markers], markers, [*markers[1:], None], strict=False):
         if marker[1] == "BEGIN":
@@ -31,3 +29,6 @@ def find_private_keys(text: str) -> Iterator[Span]:
             body = text[before.end() if before else 0 : marker.start()]
             if lines := _LINES.match(body[::-1]):
                 yield Span(marker.start() - lines.end(), marker.end(), "private-key")
+
+
+PRIVATE_KEYS = Rule([b"private key"], _find)

@@ -1,10 +1,16 @@
-"""What the finders share.
+"""Run rules over many strings at once.
 
 A pattern that must try every position of a text is twenty times slower than a search for a fixed
-word. So each finder looks for its words first, and tries its patterns only there.
+word, and most strings are so short that starting a search costs more than running it. So strings
+are joined, and searched for each rule's clues. A rule then sees one string, and where they stand.
 """
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
+
+_BATCH_SIZE = 200_000  # In characters. It fits in the processor's cache.
 
 
 class Span(NamedTuple):
@@ -15,17 +21,64 @@ class Span(NamedTuple):
     kind: str
 
 
+class Rule(NamedTuple):
+    """A way to find secrets. `find` gets a string, its `fold`, and the places of its clues."""
+
+    # A word in lower case, or a function that lists places in the ASCII bytes of a batch.
+    clues: Sequence[bytes | Callable[[bytes], list[int]]]
+    find: Callable[[str, bytes, list[int]], Iterable[Span]]
+
+
+def scan(texts: Iterable[str], rules: Sequence[Rule]) -> dict[str, list[Span]]:
+    """Return the strings in which something was found, with the finds in the order of the rules."""
+    finds: dict[str, list[Span]] = {}
+    for batch in _batches(texts):
+        joined = b"\n".join([text.encode("ascii", "replace") for text in batch])
+        folded = joined.lower()
+        starts = [0, *accumulate(len(text) + 1 for text in batch)]
+        places = {
+            clue: _places(folded, clue) if isinstance(clue, bytes) else clue(joined)
+            for clue in {clue for rule in rules for clue in rule.clues}
+        }
+        for clues, find in rules:
+            ahead = sorted([place for clue in clues for place in places[clue]])
+            for index, own in _by_string(ahead, starts):
+                text = batch[index]
+                if spans := list(find(text, folded[starts[index] : starts[index + 1] - 1], own)):
+                    finds.setdefault(text, []).extend(spans)
+    return finds
+
+
 def fold(text: str) -> bytes:
     """Lower case with one byte for each character, so that positions carry over."""
     return text.encode("ascii", "replace").lower()
 
 
-def positions(folded: bytes, words: tuple[bytes, ...]) -> list[int]:
-    """Where any of the words begins, in order."""
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text)
+        if size >= _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _places(folded: bytes, word: bytes) -> list[int]:
     found = []
-    for word in words:
-        position = folded.find(word)
-        while position >= 0:
-            found.append(position)
-            position = folded.find(word, position + 1)
-    return sorted(found)
+    place = folded.find(word)
+    while place >= 0:
+        found.append(place)
+        place = folded.find(word, place + 1)
+    return found
+
+
+def _by_string(places: list[int], starts: list[int]) -> Iterator[tuple[int, list[int]]]:
+    """Turn sorted places in a batch into the index of each string, and the places in it."""
+    first = 0
+    while first < len(places):
+        index = bisect_right(starts, places[first]) - 1
+        start, last = starts[index], bisect_left(places, starts[index + 1], first)
+        yield index, [place - start for place in places[first:last]]
+        first = last

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
-from ._scan import Span
+from ._scan import Rule, Span
 
 
 def _word(prefix: str) -> str:
@@ -67,7 +67,7 @@ _SHAPES = [
     ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.[\w-]*+(?:\.[\w-]++){1,3}"),
     ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.eyJ[\w-]++"),  # Unsigned, or cut short.
 ]
-_TOKEN = re.compile("|".join(f"{pattern}()" for _, pattern in _SHAPES), re.ASCII)
+_TOKEN = re.compile("|".join(f"{pattern}()" for _, pattern in _SHAPES).encode())
 # Its mark follows four characters of its own, and it may have no long run.
 _AZURE = re.compile(r"Q~(?<=[\w~.-]{3}\dQ~)[\w~.-]{31,34}(?![\w~-])", re.ASCII)
 
@@ -79,13 +79,28 @@ _CLASSES = bytes(
 )
 
 
-def find_tokens(text: str, folded: bytes) -> Iterator[Span]:
+def _words_with_tokens(batch: bytes) -> list[int]:
+    """Where each word begins that holds a token."""
+    classes = batch.translate(_CLASSES) + b" "
+    starts = []
+    end = 0
+    while (run := classes.find(_LONG_RUN, end)) >= 0:
+        start, end = classes.rfind(b" ", 0, run) + 1, classes.find(b" ", run)
+        if _TOKEN.search(batch, start, end):
+            starts.append(start)
+    return starts
+
+
+def _find_tokens(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
+    for found in _TOKEN.finditer(text.encode("ascii", "replace"), places[0]):
+        kind, _ = _SHAPES[(found.lastindex or 0) - 1]
+        yield Span(*found.span(), kind)
+
+
+def _find_azure_secrets(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     for found in _AZURE.finditer(text):
         yield Span(found.start() - 4, found.end(), "azure-secret")
-    classes = folded.translate(_CLASSES) + b" "
-    word_end = 0
-    while (run := classes.find(_LONG_RUN, word_end)) >= 0:
-        word_start, word_end = classes.rfind(b" ", 0, run) + 1, classes.find(b" ", run)
-        for found in _TOKEN.finditer(text, word_start, word_end):
-            kind, _ = _SHAPES[(found.lastindex or 0) - 1]
-            yield Span(*found.span(), kind)
+
+
+TOKENS = Rule([_words_with_tokens], _find_tokens)
+AZURE_SECRETS = Rule([b"~"], _find_azure_secrets)

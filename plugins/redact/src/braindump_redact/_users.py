@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ._scan import Span, positions
+from ._scan import Rule, Span, fold
 
 _SLASH = r"(?:\\{0,8}/|\\{1,8}|%2[Ff]|%5[Cc])"
 _NAME = r"\w(?:[\w.@+-]{0,62}\w)?"
@@ -44,16 +44,19 @@ class UserNames:
         home = os.path.expanduser("~")
         found = (_IN_OWN_PATH.search(path) for path in (*own_paths, home))
         names = {each[1] for each in found if each and each[1].lower() not in _NOBODY}
-        spellings = "|".join(map(_any_spelling, sorted(names, key=len, reverse=True)))
+        spellings = "|".join(map(_any_spelling, sorted(names, key=lambda n: (-len(n), n))))
         self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
         self._unusual_home = None
+        clues = [b"home", b"users", b"documents and s"]
         parent, name = os.path.split(home.rstrip("/\\"))
         if (parent := parent.strip("/\\")) and not _IN_OWN_PATH.search(home):  # /data/dev
             pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
             self._unusual_home = re.compile(pattern)
+            clues.append(max(re.split(rb"[^a-z0-9]", fold(home)), key=len))
+        self.rule = Rule(clues, self._find)
 
-    def find(self, text: str, folded: bytes) -> Iterator[Span]:
-        for position in positions(folded, (b"home", b"users", b"documents and s")):
+    def _find(self, text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
+        for position in places:
             folder = _FOLDER.match(text, position)
             if folder and (end := self._end_of_name(text, folder)):
                 yield Span(folder.end(), end, "user")

@@ -1,6 +1,10 @@
-"""Reach every string of a session. The model's own declarations say where they may be."""
+"""Reach every string of a session. The model's own declarations say where they may be.
 
-from collections import Counter
+So a field that the model gains is searched without a change here, and a value of a type that
+cannot be searched stops the run.
+"""
+
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
@@ -10,88 +14,123 @@ from msgspec.structs import fields, force_setattr
 
 from braindump_core import Media, Session, Tokens
 
-from ._redactor import Redactor
+from ._redactor import Redactor, Role
 
-_LINKS = {"id", "key", "agent", "slug", "continues", "launched_by"}  # And every `*_id`.
+# A field that is named `*_id` is an "id" too, and any other is "text".
+_ROLES: dict[str, Role] = {
+    "key": "key",
+    "continues": "key",
+    "id": "id",
+    "agent": "key",
+    "slug": "id",
+    "launched_by": "id",
+    "model": "model",
+}
 _BINARY = ("image/", "application/pdf")
 _TEXTLESS = (bool, int, float, datetime, Tokens, type(None))
 
 
-def redact_session(session: Session, redactor: Redactor) -> None:
-    _Walk(redactor).run(session)
+def redacted_copy(session: Session, redactor: Redactor) -> Session:
+    """Leave the original alone: a source may share its parts with sessions yet to be read."""
+    walk = _Walk()
+    copy: Session = walk.copy(session)
+    redactor.search(walk.texts)
+    for struct, field, role, text in walk.fields:
+        if text in redactor.finds:
+            force_setattr(struct, field, redactor.field(role, text))
+    for name, container in walk.containers:
+        if type(container) is dict:
+            _redact_dict(container, redactor.value)
+        else:
+            _redact_list(name, container, redactor)
+    return copy
 
 
 class _Walk:
-    """Changes things in place, and without recursion: a tool's input may be nested very deep."""
+    """Copies a session, and lists the places of its strings, so that all are searched at once.
 
-    def __init__(self, redactor: Redactor) -> None:
-        self._redactor = redactor
-        self._pending: list[tuple[str, Any]] = []  # Each with the key that it is the value of.
+    It does not recurse: a tool's input may be nested very deep.
+    """
 
-    def run(self, session: Session) -> None:
-        self._pending.append(("", session))
-        seen = set()
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.fields: list[tuple[Struct, str, Role, str]] = []
+        # The lists and dicts that hold plain values, each with the key that it is the value of.
+        self.containers: list[tuple[str, Any]] = []
+        self._pending: list[tuple[str, Any]] = []
+
+    def copy(self, session: Session) -> Any:
+        root = self._take("", session)
         for name, item in self._pending:
-            if id(item) in seen:
-                continue
-            seen.add(id(item))
-            if isinstance(item, Struct):
-                self._visit_struct(item)
-            elif isinstance(item, list):
-                self._visit_list(name, item)
+            if type(item) is list:
+                item[:] = [self._take(name, each) for each in item]
+                if not all(isinstance(each, Struct) for each in item):
+                    self.containers.append((name, item))
+            elif type(item) is dict:
+                for key, value in item.items():
+                    self._take("", key)
+                    item[key] = self._take(str(key), value)
+                self.containers.append((name, item))
             else:
-                self._visit_dict(item)
+                self._visit(item)
+        return root
 
-    def _visit_struct(self, struct: Struct) -> None:
-        for field, is_link in _fields_with_text(type(struct)):
-            if (value := getattr(struct, field)) and not (field == "data" and _is_binary(struct)):
-                if isinstance(value, str):
-                    new = self._redactor.id(value) if is_link else self._redactor.text(value)
-                else:
-                    new = self._redacted("", value)
-                if new is not value:
-                    force_setattr(struct, field, new)
+    def _visit(self, struct: Struct) -> None:
+        for field, role in _fields_with_text(type(struct)):
+            if not (value := getattr(struct, field)):
+                continue
+            if not isinstance(value, str):
+                force_setattr(struct, field, self._take("", value))
+            elif field != "data" or not _is_binary(struct):
+                self.texts.append(value)
+                self.fields.append((struct, field, role, value))
 
-    def _visit_list(self, name: str, items: list[Any]) -> None:
-        label = name
-        for index, item in enumerate(items):
-            word = item if isinstance(item, str) else ""
-            is_flag = word.startswith("--")
-            items[index] = self._redacted(name if is_flag else label, item)
-            # ["--password", "…"] in a command, or ["DB_PASSWORD", "…"] as a pair.
-            label = word if is_flag or (len(items) == 2 and not word.islower()) else name
-
-    def _visit_dict(self, mapping: dict[Any, Any]) -> None:
-        # {"name": "DB_PASSWORD", "value": "…"}
-        label = mapping.get("name") or mapping.get("key") or mapping.get("Name") or "value"
-        redacted = {}
-        repeats: Counter[str] = Counter()
-        for key, value in mapping.items():
-            name = label if key in ("value", "Value") and isinstance(label, str) else str(key)
-            new_key = self._redacted("", key)
-            if new_key != key:
-                base = new_key
-                while new_key in redacted or new_key in mapping:
-                    repeats[base] += 1
-                    new_key = f"{base}~{repeats[base] + 1}"
-            redacted[new_key] = self._redacted(name, value)
-        mapping.clear()
-        mapping.update(redacted)
-
-    def _redacted(self, name: str, value: Any) -> Any:
-        """Redact a plain value now, and a container in its turn."""
+    def _take(self, name: str, value: Any) -> Any:
+        """Note a string, or return a shallow copy of a container and visit that in its turn."""
         if isinstance(value, str):
-            return self._redactor.value(name, value) if name else self._redactor.text(value)
-        if isinstance(value, (Struct, list, dict)):
-            self._pending.append((name, value))
-        elif type(value) is int and name:  # A password may be all digits.
-            digits = str(value)
-            return value if (new := self._redactor.value(name, digits)) == digits else new
-        elif isinstance(value, (tuple, set, frozenset)):
-            return self._redacted(name, list(value))
-        elif not isinstance(value, _TEXTLESS):
+            self.texts.append(value)
+            return value
+        if isinstance(value, Struct):
+            value = value.__copy__()  # type: ignore[attr-defined]
+        elif isinstance(value, dict):
+            value = dict(value)
+        elif isinstance(value, (list, tuple, set, frozenset)):
+            value = list(value)
+        elif isinstance(value, _TEXTLESS):
+            if type(value) is int and name:
+                self.texts.append(str(value))
+            return value
+        else:
             raise TypeError(f"cannot look for secrets in a {type(value).__name__}")
+        self._pending.append((name, value))
         return value
+
+
+def _redact_list(name: str, items: list[Any], redactor: Redactor) -> None:
+    label = name
+    for index, item in enumerate(items):
+        word = item if isinstance(item, str) else ""
+        is_flag = word.startswith("--")
+        items[index] = redactor.value(name if is_flag else label, item)
+        # ["--password", "…"] in a command, or ["DB_PASSWORD", "…"] as a pair.
+        label = word if is_flag or (len(items) == 2 and not word.islower()) else name
+
+
+def _redact_dict(mapping: dict[Any, Any], redact: Callable[[str, Any], Any]) -> None:
+    # {"name": "DB_PASSWORD", "value": "…"}
+    label = mapping.get("name") or mapping.get("key") or mapping.get("Name") or "value"
+    redacted = {}
+    repeats: dict[str, int] = {}
+    for key, value in mapping.items():
+        name = label if key in ("value", "Value") and isinstance(label, str) else str(key)
+        if (new_key := redact("", key)) != key:
+            base = new_key
+            while new_key in redacted or new_key in mapping:
+                repeats[base] = repeats.get(base, 1) + 1
+                new_key = f"{base}~{repeats[base]}"
+        redacted[new_key] = redact(name, value)
+    mapping.clear()
+    mapping.update(redacted)
 
 
 def _is_binary(struct: Struct) -> bool:
@@ -100,10 +139,10 @@ def _is_binary(struct: Struct) -> bool:
 
 
 @cache
-def _fields_with_text(struct_type: type[Struct]) -> list[tuple[str, bool]]:
-    """Name the fields that may hold log text, and tell whether each links things."""
+def _fields_with_text(struct_type: type[Struct]) -> list[tuple[str, Role]]:
+    """Name the fields that may hold log text, each with its role."""
     return [
-        (field.name, field.name in _LINKS or field.name.endswith("_id"))
+        (field.name, _ROLES.get(field.name, "id" if field.name.endswith("_id") else "text"))
         for field in fields(struct_type)
         if _may_hold_text(field.type)
     ]

@@ -45,9 +45,14 @@ class Cost(Struct, gc=False):
     @property
     def usd(self) -> float | None:
         """The cost of the calls that could be priced. None if there was work, but no such call."""
+        return None if (dollars := self.unrounded_usd) is None else round(dollars, 6)
+
+    @property
+    def unrounded_usd(self) -> float | None:
+        """Like `usd`, for a figure that others will add up, such as that of one call."""
         if self.is_lower_bound and not self.priced_calls:
             return None
-        return round(self.picodollars / _PICODOLLARS, 6)
+        return self.picodollars / _PICODOLLARS
 
     @property
     def is_lower_bound(self) -> bool:

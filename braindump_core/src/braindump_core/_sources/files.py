@@ -7,12 +7,18 @@ from pathlib import Path
 from .._model.errors import cause_of
 from .._model.problems import Problems
 
+_BROKEN_LINK = (
+    "is a link to something that is missing. Any logs there were left out."
+    " Connect its drive, or remove the link."
+)
+
 
 def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
     """List the regular files at any depth whose names match a pattern such as `*.jsonl`.
 
     Unlike `Path.rglob`, it reports what it cannot enter, and follows symbolic links without
-    looping. A folder that does not exist is empty. The order is the same on every run.
+    looping. A folder that does not exist is empty, but a link to nothing is reported, since it may
+    lead to a drive that is not mounted. The order is the same on every run.
     """
     files: list[Path] = []
     visited = set()
@@ -26,6 +32,8 @@ def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
             with os.scandir(current) as scan:
                 entries = {entry.name: entry for entry in scan}
         except (FileNotFoundError, NotADirectoryError):
+            if link := _broken_link(current):
+                problems.warn(link, _BROKEN_LINK)
             continue
         except OSError as error:
             problems.warn(current, f"cannot be listed ({cause_of(error)}). It was left out.")
@@ -40,8 +48,15 @@ def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
                     files.append(current / name)
                 elif name in wanted:
                     raise OSError("not a regular file, or a link to nothing")
+                elif entries[name].is_symlink() and _broken_link(current / name):
+                    problems.warn(current / name, _BROKEN_LINK)
             except OSError as error:
-                if name in wanted:
-                    message = f"cannot be read ({cause_of(error)}). It was left out."
-                    problems.warn(current / name, message)
+                message = f"cannot be read ({cause_of(error)}). It was left out."
+                problems.warn(current / name, message)
     return files
+
+
+def _broken_link(path: Path) -> Path | None:
+    """The link to nothing that this path is, or lies behind."""
+    nearest = next(filter(os.path.lexists, [path, *path.parents]), None)
+    return None if nearest is None or os.path.exists(nearest) else nearest

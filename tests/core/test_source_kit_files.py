@@ -1,10 +1,20 @@
 """Finding an agent's folder and its logs."""
 
+import os
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from braindump_core import Home, folder_from_env
+from braindump_core import (
+    Home,
+    Problems,
+    find_files,
+    find_logs,
+    folder_from_env,
+    last_change,
+    read_jsonl,
+)
 
 
 @pytest.mark.parametrize(
@@ -27,3 +37,68 @@ def test_a_relative_folder_can_count_as_not_set():
     home = Home(Path("/home/dev"), {"FIRST": "logs"})
 
     assert folder_from_env(home, "FIRST", ignore_relative=True) is None
+
+
+@pytest.mark.parametrize("link", [".acme", ".acme/logs", ".acme/logs/shop.example"])
+def test_a_link_to_a_missing_drive_is_reported_wherever_it_is(tmp_path, link):
+    (tmp_path / link).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / link).symlink_to(tmp_path / "drive/logs")
+    problems = Problems()
+
+    assert find_files(tmp_path / ".acme/logs", "*.jsonl", problems) == []
+    [problem] = problems
+    assert problem.where == str(tmp_path / link)
+    assert "link to something that is missing" in problem.message
+
+
+def test_an_absent_folder_and_a_sound_link_are_no_problem(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    (tmp_path / "latest").symlink_to("notes.txt")
+    (tmp_path / "here").symlink_to(".")
+    problems = Problems()
+
+    for folder in (".", "absent/logs", "here/absent", "notes.txt/logs"):
+        assert find_files(tmp_path / folder, "*.jsonl", problems) == []
+    assert not problems
+
+
+def logs_in(folder, problems):
+    def read_head(path, problems):
+        return next(read_jsonl(path, dict, problems), None)
+
+    return find_logs(folder, "*.jsonl", read_head, problems, place=".acme/logs")
+
+
+def test_discovery_warns_only_of_a_file_that_gives_no_session(tmp_path):
+    (tmp_path / "damaged.jsonl").write_text('junk\n{"id":"s1"}\n')
+    (tmp_path / "lost.jsonl").write_text("junk\n")
+    (tmp_path / "empty.jsonl").touch()
+    problems = Problems()
+
+    [log] = logs_in(tmp_path, problems)
+
+    assert (log.head, log.size, log.place) == ({"id": "s1"}, 17, ".acme/logs/damaged.jsonl")
+    assert [problem.where for problem in problems] == [str(tmp_path / "lost.jsonl")]
+
+
+def test_a_ref_has_its_files_by_their_standard_places_and_their_latest_change(tmp_path):
+    main, side, titles = (tmp_path / n for n in ("logs/a/s1.jsonl", "logs/a/s1/x.txt", "titles"))
+    side.parent.mkdir(parents=True)
+    for file, time in {main: 1000, side: 3000, titles: 2000}.items():
+        file.write_text('{"id":"s1"}\n')
+        os.utime(file, (time, time))
+    [log] = logs_in(tmp_path / "logs", Problems())
+
+    ref = log.ref("s1", None, "/shop", others=[side, titles, tmp_path / "absent"], notes=7)
+
+    assert ref.files == {
+        ".acme/logs/a/s1.jsonl": main,
+        ".acme/logs/a/s1/x.txt": side,
+        ".acme/titles": titles,
+    }
+    assert (ref.file, ref.notes, ref.last_active) == (main, 7, datetime.fromtimestamp(3000, UTC))
+
+
+def test_the_last_change_is_unknown_if_any_files_is(tmp_path):
+    assert last_change([tmp_path, tmp_path / "absent"]) is None
+    assert last_change([]) is None

@@ -38,11 +38,16 @@ from ._reports.text import cell_width, fit, format_duration, one_line, plural, p
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
 from ._sources.files import find_files
 from ._sources.folders import folder_from_env
+from ._sources.forks import Originals
 from ._sources.jsonl import read_json, read_jsonl
+from ._sources.logs import LogFile, find_logs, last_change
 from ._sources.patches import patch_paths
 from ._sources.sqlite import read_sqlite
 from ._sources.sqlite_rows import columns_or_null, fetch_rows, table_columns
+from ._sources.subagents import Launch, find_roots, link_subagents
+from ._sources.threads import ThreadBuilder
 from ._sources.times import Timestamp, parse_time
+from ._sources.tokens import disjoint_tokens
 from ._sources.tools import ToolTable
 from .hookspecs import hookimpl
 
@@ -59,10 +64,13 @@ __all__ = [
     "Exporter",
     "History",
     "Home",
+    "Launch",
+    "LogFile",
     "Media",
     "Message",
     "Option",
     "Origin",
+    "Originals",
     "Outcome",
     "Output",
     "Problem",
@@ -78,6 +86,7 @@ __all__ = [
     "Tally",
     "Text",
     "Thinking",
+    "ThreadBuilder",
     "Timestamp",
     "Tokens",
     "ToolKind",
@@ -93,14 +102,19 @@ __all__ = [
     "cell_width",
     "columns_or_null",
     "decode_json",
+    "disjoint_tokens",
     "encode_json",
     "fetch_rows",
     "find_files",
+    "find_logs",
+    "find_roots",
     "fit",
     "fold_worktree",
     "folder_from_env",
     "format_duration",
     "hookimpl",
+    "last_change",
+    "link_subagents",
     "one_line",
     "outline",
     "parse_time",

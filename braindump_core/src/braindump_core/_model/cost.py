@@ -5,6 +5,7 @@ from msgspec import Struct
 from .entries import Call, Tokens
 
 _PICODOLLARS = 10**12
+MAX_PRICE = 1e15  # Of one call. More is a fault in a log or a pricer, and could overflow.
 
 
 class Rates(Struct, frozen=True):
@@ -83,22 +84,25 @@ class Cost(Struct, gc=False):
 def charge(cost: Cost, call: Call, price: float | None) -> None:
     """Add a call at its price. Without one, the agent's own figure stands in, unless that is 0."""
     cost.tokens_unknown |= call.tokens_unknown
-    if call.logged_cost and (price is None or call.tokens is None):
+    if price is not None and call.tokens is not None:
+        cost.may_be_high |= call.cache_unknown
+    elif call.logged_cost and 0 < call.logged_cost < MAX_PRICE:
         price = call.logged_cost
         cost.logged_models |= {price_name(call)}
-    elif price is None:
-        cost.unpriced_calls += 1
-        cost.unpriced_models |= {price_name(call)}
-        return
-    elif call.tokens is None:
-        return
     else:
-        cost.may_be_high |= call.cache_unknown
+        if price is None:
+            cost.unpriced_calls += 1
+            cost.unpriced_models |= {price_name(call)}
+        return
     cost.priced_calls += 1
     cost.picodollars += round(price * _PICODOLLARS)
 
 
-def price_name(call: Call) -> str:
+def price_name(call: Call, region: str | None = None) -> str:
     """The name under which a call is reported as unpriced, and can be priced in a file."""
+    model = call.model or "(unknown model)"
     tier = "fast" if call.fast else call.tier
-    return (call.model or "(unknown model)") + (f" ({tier})" if tier else "")
+    if tier and model.endswith(f"-{tier}"):
+        tier = None
+    terms = ", ".join(filter(None, [tier, region]))
+    return f"{model} ({terms})" if terms else model

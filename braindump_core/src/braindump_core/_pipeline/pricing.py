@@ -1,11 +1,10 @@
 """Price calls: by the user's own rates, else by the first pricer that knows them."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from .._model.cost import Cost, Rates, charge, price_name
+from .._model.cost import MAX_PRICE, Cost, Rates, charge, price_name
 from .._model.entries import Call
 from .._model.errors import BraindumpError
 from .._model.session import Session, uncounted_work
@@ -53,18 +52,19 @@ class Pricing:
 
     def _price(self, call: Call) -> float | None:
         if self._own_rates:
-            name = price_name(call).lower()
-            for key in (f"{call.provider}/{name}".lower(), name):
+            for key in _names_in_a_file(call):
                 if rates := self._own_rates.get(key):
                     self.used.add(key)
                     return rates.price(call)
-        for pricer in self._pricers:
+        for pricer, price_call in self._pricers:
             try:
-                if (price := self._plugins.call(pricer, "price_call", call=call)) is None:
+                if (price := price_call(call=call)) is None:
                     continue
-                if isinstance(price, int | float) and 0 <= price < math.inf:
+                if isinstance(price, (float, int)) and 0 <= price < MAX_PRICE:
                     return price
-                raise PluginError(pricer, f"price_call must return dollars, not {price!r:.60}.")
+                raise PluginError(
+                    pricer, f"price_call must return dollars as a float, not {price!r:.60}."
+                )
             except BraindumpError as error:
                 # The next pricer's rate could be far from the one that this was to give.
                 message = f"{reason_of(error)} Such calls were left unpriced."
@@ -77,5 +77,15 @@ class Pricing:
         return {name: each for file in self.files()[::-1] for name, each in file.rates.items()}
 
     @cached_property
-    def _pricers(self) -> list[Plugin]:
-        return self._plugins.in_calling_order(self._plugins.all_of("pricer"), "price_call")
+    def _pricers(self) -> list[tuple[Plugin, Callable[..., object]]]:
+        pricers = self._plugins.in_calling_order(self._plugins.all_of("pricer"), "price_call")
+        return [(pricer, self._plugins.caller(pricer, "price_call")) for pricer in pricers]
+
+
+def _names_in_a_file(call: Call) -> Iterator[str]:
+    """The names that could hold a call's rates, the most exact first."""
+    for region in [call.region, None] if call.region else [None]:
+        name = price_name(call, region).lower()
+        if call.provider:
+            yield f"{call.provider.lower()}/{name}"
+        yield name

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection
+from functools import partial
 from types import GeneratorType
 from typing import Any, TypeVar
 
@@ -88,6 +89,15 @@ class Plugins:
     def call(self, plugin: Plugin, hook: str, **arguments: Any) -> Any:
         """Call one plugin's hook, inside any other plugin's wrappers. Raises PluginError."""
         return self.guarded(plugin, f"{hook} failed", self._route(hook, plugin), **arguments)
+
+    def caller(self, plugin: Plugin, hook: str) -> Callable[..., Any]:
+        """`call` with its plugin and hook bound, for a hook that runs for every record."""
+        route = self._route(hook, plugin)
+        first, *others = route.get_hookimpls()
+        # pluggy's dispatch takes longer than such a hook, and a lone one needs none.
+        is_plain = route.spec and first.argnames == route.spec.argnames and not first.wrapper
+        run = first.function if is_plain and not (others or first.hookwrapper) else route
+        return partial(self.guarded, plugin, f"{hook} failed", run)
 
     def analyze(self, analyzers: Collection[Plugin], **arguments: Any) -> Any:
         """Run the default analysis inside these analyzers and no other. Raises PluginError."""

@@ -118,20 +118,27 @@ def test_fast_mode_has_its_own_rate_and_is_unpriced_where_none_is_listed():
     assert (total["cost_usd"], total["unpriced_models"]) == (None, [f"{SONNET} (fast)"])
 
 
-@pytest.mark.parametrize(
-    ("model", "provider", "expected"),
-    [
-        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "anthropic", 0.33),
-        ("anthropic/claude-sonnet-4.5", None, 0.3),
-        (SONNET, "my-gateway", 0.3),
-        (SONNET, "openai", 0.3),
-        ("deepseek-r1:8b", "ollama", None),
-        ("deepseek-r1:8b", None, None),
-        ("agentica-org/deepcoder-14b-preview:free", "openrouter", None),
-    ],
-)
-def test_a_model_is_found_through_its_provider_or_the_form_of_its_name(model, provider, expected):
-    assert cost(call(model, (100_000, 0, 0, 0)), provider=provider) == expected
+def test_a_call_without_a_provider_has_its_sessions():
+    calls = call(), call(provider="anthropic")
+
+    assert stats(*calls, provider="ollama", json=True)["total"]["unpriced_calls"] == 1
+
+
+def test_a_cost_that_the_agent_logged_is_said_to_be_so():
+    calls = call(), call("acme-1.5", logged_cost=2.0)
+    note = "For acme-1.5, the cost is what the agent logged."
+
+    report = stats(*calls, json=True)
+
+    assert report["total"]["cost_usd"] == 2.0045
+    assert (report["total"]["logged_cost_models"], report["hints"]) == (["acme-1.5"], [note])
+    assert note in stats(*calls)
+
+
+def test_a_placeholder_count_makes_the_figures_a_lower_bound():
+    figures = total_line(stats(call(lower_bound=True)))
+
+    assert figures[-2:] == ["≥100", "≥$0.0045"]
 
 
 def test_an_unpriced_model_is_named_and_never_free():

@@ -57,5 +57,5 @@ def test_totals_of_real_logs_equal_the_unified_dump(name):
 def test_the_cost_of_real_claude_logs_is_what_ccusage_calculates():
     total = run_json("stats", "--json", "--home", public("claude"))["total"]
 
-    # From `ccusage claude monthly --mode calculate --offline`, version 20.0.24.
-    assert (round(total["cost_usd"], 2), total["unpriced_calls"]) == (222.22, 0)
+    # From `ccusage claude daily --offline`, version 20.0.24.
+    assert (round(total["cost_usd"], 2), total["unpriced_calls"]) == (222.55, 0)

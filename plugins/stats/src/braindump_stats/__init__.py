@@ -13,14 +13,16 @@ from braindump_core import History, Option, Output, hookimpl
 
 from ._data import write_report, write_rows
 from ._dimensions import Dimension
-from ._figures import unpriced_note
-from ._table import write_tool_table, write_usage_table
+from ._figures import price_notes
 from ._tools import count_tools
 from ._usage import add_up
 
+WORKER_SAFE = True
+OVERVIEW = ("Review", "Add up tokens and cost, by day, project, model and more.")
+
 BY_HELP = (
-    "day (the default), week, month, project, agent, model or session; repeatable. "
-    "Or tool alone, for calls, failures and refusals."
+    "day (the default), week, month, project, branch, agent, model or session; repeatable. "
+    "Or tool or command alone, for calls, failures and refusals."
 )
 
 
@@ -58,6 +60,8 @@ def _report_tools(history: History, output: Output, options: Options) -> None:
     elif options.csv:
         write_rows(output, ["tool", *total.__struct_fields__], [row.values() for row in rows])
     else:
+        from ._table import write_tool_table  # Late, since the pricer shares this package.
+
         write_tool_table(output, tools, total)
     if not rows and history.refs(any_start=True):
         output.hint("the selected sessions and times hold no tool call.")
@@ -70,9 +74,12 @@ def _report_usage(history: History, output: Output, options: Options) -> None:
     elif options.csv:
         write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
+        from ._table import write_usage_table
+
         write_usage_table(output, report, history.selection.timezone)
 
     if not report.rows and history.refs(any_start=True):
         output.hint("the selected sessions hold nothing between --since and --until.")
-    if (options.json or options.csv) and report.total.cost.unpriced_models:
-        output.hint(unpriced_note(report.total))
+    if options.json or options.csv:  # The table says this itself.
+        for note in price_notes(report.total):
+            output.hint(note)

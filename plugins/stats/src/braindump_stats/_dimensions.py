@@ -3,8 +3,11 @@
 from datetime import date, timedelta
 from typing import Literal
 
-Dimension = Literal["day", "week", "month", "project", "agent", "model", "session", "tool"]
+Dimension = Literal[
+    "day", "week", "month", "project", "branch", "agent", "model", "session", "tool", "command"
+]
 PERIODS = ("day", "week", "month")
+TOOL_DIMENSIONS = ("tool", "command")  # These have figures of their own, and combine with none.
 
 
 def periods(day: date | None) -> dict[str, str | None]:

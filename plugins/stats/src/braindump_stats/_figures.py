@@ -1,5 +1,7 @@
 """A tally's figures, as the table and the CSV show them."""
 
+from collections.abc import Iterator
+
 from braindump_core import Tally, Tokens
 
 FIGURE_COLUMNS = (
@@ -33,6 +35,9 @@ def cells(tally: Tally) -> list[object]:
     return [flat[column] for column in FIGURE_COLUMNS]
 
 
-def unpriced_note(tally: Tally) -> str:
-    models = ", ".join(sorted(tally.cost.unpriced_models))
-    return f"No price is known for {models}: left out of the cost. --prices FILE adds prices."
+def price_notes(tally: Tally) -> Iterator[str]:
+    """Name the models whose cost is not at list prices."""
+    if models := ", ".join(sorted(tally.cost.unpriced_models)):
+        yield f"No price is known for {models}: left out of the cost. --prices FILE adds prices."
+    if models := ", ".join(sorted(tally.cost.logged_models)):
+        yield f"For {models}, the cost is what the agent logged."

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from braindump_core import Output, Tally, one_line
 
-from ._figures import all_tokens, counts, unpriced_note
+from ._figures import all_tokens, counts, price_notes
 from ._layout import Column, Line, Table, write_table
 from ._tools import ToolFigures
 from ._usage import Report, Row
@@ -29,7 +29,11 @@ def write_usage_table(output: Output, report: Report, zone: tzinfo | None) -> No
     total = report.total
     # Bars of cost would mislead where most calls have none.
     by_cost = bool(total.cost.usd) and total.cost.priced_calls > total.cost.unpriced_calls
-    names = [*report.by, *(["start"] if "session" in report.by else [])]
+    names: list[str] = [*report.by]
+    if "session" in names:
+        names.append("start")
+    elif "branch" in names and "project" not in names:
+        names.append("project")
     lines = [
         Line(
             [_label(row, name, zone) for name in names],
@@ -104,10 +108,9 @@ def _caveats(report: Report) -> Iterator[str]:
     total = report.total
     if total.interrupted_turns:
         yield "Intr. counts the turns that you interrupted."
-    if total.cost.unpriced_models:
-        yield one_line(unpriced_note(total))
+    yield from map(one_line, price_notes(total))
     if any(row.tally.tokens_unknown for row in report.rows):
-        yield "The logs lack the tokens of some answers: ? is unknown, and ≥ is at least."
+        yield "The logs lack all or some tokens of some answers: ? is unknown, and ≥ is at least."
     if total.api_calls is None:
         yield "Some sessions kept only a total, dated at their end, and no count of calls."
     if total.cache_unknown:

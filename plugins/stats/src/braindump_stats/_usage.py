@@ -13,7 +13,8 @@ from braindump_core import History, Session, Tally, path_key
 from ._dimensions import PERIODS, Dimension, periods
 from ._figures import FIGURE_COLUMNS, all_tokens, cells
 
-SESSION_DETAILS = ("agent", "start", "project", "title")
+# What a row tells besides its own dimension.
+DETAILS = {"session": ("agent", "start", "project", "title"), "branch": ("project",)}
 
 
 class Row(Struct):
@@ -45,11 +46,14 @@ def add_up(history: History, by: Sequence[Dimension]) -> Report:
     for number, (about, tallies) in enumerate(results):
         if project := about["project"]:
             about["project"] = spellings.setdefault(path_key(project), project)
+        identities = {
+            "session": number,  # Ids may repeat, and sessions come in order of start.
+            "branch": (about["project"] or "", about["branch"] or ""),  # Each has its own `main`.
+        }
         parts: dict[tuple[Any, ...], list[Tally]] = defaultdict(list)
         for (day, model), tally in tallies.items():
             labels = about | periods(day) | {"model": model}
-            # A session goes by its number: ids may repeat, and sessions come in order of start.
-            key = tuple(number if name == "session" else labels[name] for name in by)
+            key = tuple(identities.get(name, labels[name]) for name in by)
             if key not in rows:
                 rows[key] = Row({name: labels[name] for name in names}, Tally())
             parts[key].append(tally)
@@ -67,13 +71,14 @@ def _measure(
         "agent": session.agent,
         "start": session.start,
         "project": session.project,
+        "branch": session.git_branch or None,
         "title": session.title,
     }
     return about, history.tallies(session, history.turns(session))
 
 
 def _label_names(by: Sequence[Dimension]) -> list[str]:
-    return list(dict.fromkeys([*by, *(SESSION_DETAILS if "session" in by else ())]))
+    return list(dict.fromkeys([*by, *(detail for name in by for detail in DETAILS.get(name, ()))]))
 
 
 def _in_order(rows: dict[tuple[Any, ...], Row], by: Sequence[Dimension]) -> list[Row]:

@@ -30,7 +30,6 @@ def queue(operation, content=None):
         user("Finished", origin={"kind": "task-notification"}),
         user("<task-notification><task-id>t</task-id></task-notification>"),
         user("<local-command-stdout>ok</local-command-stdout>"),
-        user("<bash-input>ls</bash-input>"),
         user([text("<ide_opened_file>cart.py</ide_opened_file>")]),
         user([text("<system-reminder>Be brief</system-reminder>")]),
     ],

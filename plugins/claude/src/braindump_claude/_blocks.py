@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from braindump_core import Block, Media, Outcome, Text, Thinking, ToolResult
+from braindump_core import Block, Media, Text, Thinking, ToolResult
 
+from ._results import outcome_of
 from ._rows import (
     DocumentBlock,
     ImageBlock,
@@ -16,14 +17,6 @@ from ._rows import (
     UserRow,
 )
 from ._tools import describe_use
-
-INTERRUPT_MARKERS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
-_REFUSALS = (
-    "The user doesn't want to",
-    "Claude requested permissions to",
-    "This command requires approval",
-    "This Bash command contains multiple operations",
-)
 
 
 def convert_content(content: str | list[LoggedBlock], row: UserRow | None = None) -> list[Block]:
@@ -78,13 +71,7 @@ def _result(block: ResultBlock, row: UserRow | None) -> list[Block]:
         media = [item for item in items if type(item) is Media]
     result = ToolResult(block.tool_use_id, text)
     if block.is_error:
-        result.outcome = _outcome(text, row)
         if "<tool_use_error>" in text:
             result.error = text.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
+        result.outcome = outcome_of(result.error or text, row) if row else "failed"
     return [result, *media]
-
-
-def _outcome(text: str, row: UserRow | None) -> Outcome:
-    if text in INTERRUPT_MARKERS or (row and row.tool_call_ended == "stopped_during_run"):
-        return "stopped"
-    return "refused" if (row and row.tool_denial_kind) or text.startswith(_REFUSALS) else "failed"

@@ -1,11 +1,23 @@
 """Count each API call once, though it is logged once for every content block."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, json
 
-from braindump_core import Call, Entry, Message, Problems, Tokens, read_jsonl
+from braindump_core import (
+    Block,
+    Call,
+    Entry,
+    Message,
+    Problems,
+    Text,
+    Thinking,
+    Tokens,
+    ToolUse,
+    read_jsonl,
+)
 
 from ._rows import AssistantRow, Counts, Iteration, ModelCallRow, Usage
 
@@ -25,6 +37,8 @@ class _Response(Struct, gc=False):
     usage: Usage
     prompt_size: int
     turn: int
+    branch: str | None
+    unfinished: list[Block] | None  # Its content so far. None once a row says why it stopped.
     inherited: bool = False
 
 
@@ -51,12 +65,18 @@ class Ledger:
         if response is None or (size != response.prompt_size and self._is_new(row, size, response)):
             call_id = message_id if response is None else f"{message_id}#{len(self._responses)}"
             new_call = Call(call_id, None, row.timestamp, row.message.model)
-            response = _Response(new_call, message_id, row.request_id, usage, size, self.turn)
+            response = _Response(
+                new_call, message_id, row.request_id, usage, size, self.turn, row.git_branch, []
+            )
             self._responses.append(response)
             self._latest[message_id] = response
         elif usage.output_tokens >= response.usage.output_tokens:
             response.usage = usage  # Earlier rows may hold a placeholder.
         response.prompt_size = size or response.prompt_size
+        if row.message.stop_reason:
+            response.unfinished = None
+        elif response.unfinished is not None:
+            response.unfinished += message.content
         response.inherited |= message.inherited
         message.call_id = response.call.id
         return new_call
@@ -66,6 +86,13 @@ class Ledger:
         if row.request_id and row.request_id == last.request_id:
             return False
         return bool(size and last.prompt_size) or (not row.request_id and last.turn != self.turn)
+
+    def main_branch(self) -> str | None:
+        """The git branch on which it made most calls; on a tie, the first used."""
+        calls = Counter(
+            each.branch for each in self._responses if each.branch and not each.inherited
+        )
+        return max(calls, key=calls.__getitem__, default=None)
 
     def identities(self) -> Iterator[tuple[object, ...]]:
         """What a later thread's copy of each call could be known by."""
@@ -92,6 +119,8 @@ class Ledger:
                 dropped.add(call.id)
             else:
                 _bill(call, usage)
+                if response.unfinished:
+                    call.lower_bound = _is_placeholder(usage.output_tokens, response.unfinished)
                 if usage.iterations and (extra := _advisor_calls(call, usage.iterations)):
                     advice[call.id] = extra
         return list(_revise(entries, dropped, advice)) if dropped or advice else entries
@@ -136,6 +165,20 @@ def _is_replay(response: _Response, counted: Counted) -> bool:
         return (id_, size) in counted or (id_, response.request_id) in counted
     # Behind a gateway with one id, parallel subagents may well send prompts of one size.
     return (id_, size, "main") in counted or (id_, size, response.call.timestamp) in counted
+
+
+def _is_placeholder(output_tokens: int, content: list[Block]) -> bool:
+    """Whether so few tokens cannot have made this much. A stream logs its true count last."""
+    characters = 0
+    for block in content:
+        if type(block) is Text or type(block) is Thinking:
+            characters += len(block.text)
+        elif type(block) is ToolUse:
+            try:
+                characters += len(json.encode(block.input).decode())
+            except RecursionError:
+                return True
+    return characters > 20 + 8 * output_tokens
 
 
 def _advisor_calls(call: Call, iterations: list[Iteration]) -> list[Call]:

@@ -7,6 +7,7 @@ from msgspec import Raw, Struct, defstruct, field
 from braindump_core import Count, Text, Timestamp, Unknown
 
 SYNTHETIC = "<synthetic>"  # The model of the assistant rows that the client writes itself.
+INTERRUPT_MARKERS = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 
 
 @final
@@ -74,6 +75,7 @@ class Body(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    stop_reason: str | None = None
 
 
 class ForkMark(Struct, rename="camel", gc=False):
@@ -101,6 +103,15 @@ class Sender(Struct, gc=False):
     kind: str | None = None
 
 
+class TurnPosition(Struct, rename="camel", gc=False):
+    prompt_index: int | None = None
+    turn_index: int | None = None
+
+
+class PermissionDecision(Struct, gc=False):
+    decision: str | None = None
+
+
 class ResultDetails(Struct, rename="camel", gc=False):
     """`toolUseResult`. Each tool has a shape of its own, so no field has a fixed type."""
 
@@ -120,6 +131,10 @@ class UserRow(ChainRow, tag="user", kw_only=True):
     tool_use_result: ResultDetails | str | list[Raw] | bool | float | None = None
     tool_call_ended: str | None = None
     tool_denial_kind: str | None = None
+    permission_decision: PermissionDecision | None = None
+    user_feedback: str | None = None
+    turn_origin: str | None = None
+    turn_position: TurnPosition | None = None
 
 
 @final
@@ -140,6 +155,8 @@ class Attachment(Struct, rename="camel", gc=False):
     type: str | None = None
     command_mode: Any = None
     prompt: Any = None
+    origin: Sender | str | None = None
+    is_meta: Any = None
 
 
 @final

@@ -39,7 +39,8 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
         subagents=link_subagents(main, sides) if sides or main.launch_ids else [],
         title=log.title,
         slug=next((row.slug for row in rows if row.slug), None),
-        git_branch=next((row.git_branch for row in rows if row.git_branch), None),
+        git_branch=main.ledger.main_branch()
+        or next((row.git_branch for row in rows if row.git_branch), None),
         client_version=next((row.version for row in rows if row.version), None),
         provider="anthropic",
         end=max([row.timestamp for row in rows if row.timestamp], default=None),

@@ -6,12 +6,13 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from braindump_core import Subagent, ToolUse, tool_runs
+from braindump_core import Subagent, Text, ToolUse, tool_runs
 
 from ._blocks import string_or_none
 from ._rows import ResultDetails
 from ._side_threads import SideThread
 from ._thread import Thread
+from ._user_rows import own_text
 
 
 class _Launch(Struct):
@@ -101,6 +102,11 @@ def _launches_of(
         yield launch
 
 
+def _brief(use: ToolUse) -> str | None:
+    prompt = use.argument("prompt")
+    return prompt and own_text([Text(prompt)])
+
+
 def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
     """Where the result names no agent, go by the thread's meta file, then by its brief."""
     by_tool_use = {side.meta.tool_use_id: side.id for side in sides}
@@ -111,7 +117,7 @@ def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
     for side in sides:
         if side.id not in claimed and side.thread.opening_text is not None:
             by_brief[side.thread.opening_text].append(side.id)
-    unknown = [(each, each.use.argument("prompt")) for each in launches if not each.agent_id]
+    unknown = [(each, _brief(each.use)) for each in launches if not each.agent_id]
     sure_to_have_run = Counter(brief for launch, brief in unknown if not launch.failed)
     for launch, brief in unknown:
         # A launch that failed must not take the thread of its retry.

@@ -1,17 +1,37 @@
 """Turn the rows of one thread into entries."""
 
 import re
-from collections import deque
 from datetime import datetime, timedelta
 
 from braindump_core import Block, Entry, Event, Message, Text, ToolResult, ToolUse
 
-from ._blocks import INTERRUPT_MARKERS, convert_content, loose_blocks
+from ._blocks import convert_content, loose_blocks
 from ._calls import Counted, Ledger
-from ._rows import SYNTHETIC, AssistantRow, AttachmentRow, ChainRow, QueueRow, SystemRow, UserRow
-from ._user_rows import NOTIFICATION, classify, command_line, command_name, element, own_text
+from ._queue import Queue
+from ._results import words_in_refusal
+from ._rewinds import Rewinds
+from ._rows import (
+    INTERRUPT_MARKERS,
+    SYNTHETIC,
+    AssistantRow,
+    AttachmentRow,
+    ChainRow,
+    QueueRow,
+    SystemRow,
+    UserRow,
+)
+from ._user_rows import (
+    classify,
+    command_line,
+    command_name,
+    element,
+    is_from_person,
+    is_notification,
+    own_text,
+    row_text,
+)
 
-_TASK_ID = re.compile(r"<task-id>([^<]*)</task-id>")
+_TASK_ID = re.compile(r"<(?:task|agent)-id>([^<]*)</")
 _PLAN = "Implement the following plan:"
 _AFTER_TOOL_SEARCH = Text("Tool loaded.")  # The client's own words.
 _INSTANT = timedelta(microseconds=1)
@@ -31,9 +51,9 @@ class Thread:
         self.ledger = Ledger(is_main=is_main)
         self._has_prompt = self._brief_is_inherited = False
         self._unanswered_command: Message | None = None
-        self._queue: deque[str] = deque()
-        self._taken_from_queue: list[Event] = []
-        self._attached_prompts: set[str] = set()
+        self._command_was_sent = False  # The log states that it went to the model.
+        self._queue = Queue()
+        self._rewinds = Rewinds(self.entries)
 
     def add(self, row: ChainRow, inherited: bool = False) -> None:
         if type(row) is AssistantRow:
@@ -46,16 +66,12 @@ class Thread:
         elif type(row) is SystemRow:
             if not inherited:
                 self._add_system(row)
-        elif type(row) is QueueRow:
-            self._follow_queue(row)
+        elif type(row) is QueueRow and (message := self._queue.follow(row)):
+            self.entries.append(message)
 
     def finish(self, counted: Counted) -> None:
         """`counted` identifies the calls of the threads that come before this one."""
-        # Newer clients log a mid-turn message twice, and the attachment comes second.
-        twice = {id(e) for e in self._taken_from_queue if e.text in self._attached_prompts}
-        if twice:
-            self.entries = [entry for entry in self.entries if id(entry) not in twice]
-        self.entries = self.ledger.settle(self.entries, counted)
+        self.entries = self.ledger.settle(self._queue.without_repeats(self.entries), counted)
 
     def _add_assistant(self, row: AssistantRow, inherited: bool) -> None:
         blocks = convert_content(row.message.content)
@@ -81,49 +97,63 @@ class Thread:
         blocks = convert_content(row.message.content, row)
         message = Message("system", blocks, row.timestamp, row.uuid or "", row.parent_uuid)
         message.inherited = inherited
-        self.entries.append(message)
+        refusal = ""
         for block in blocks:
             if type(block) is ToolResult:
                 message.origin = "tool"
+                if block.outcome == "refused":
+                    refusal = block.text
                 if block.tool_use_id in self.launch_ids:
                     self.launch_rows[id(block)] = row
         if message.origin == "tool":
+            self.entries.append(message)
             self._unanswered_command = None
-            if self._is_main and len(blocks) > 1 and not inherited:
-                self._add_words_beside_result(row, blocks)
-            return
-        text = row.message.content if isinstance(row.message.content, str) else own_text(blocks)
-        if self._is_main:
-            self._interpret(row, message, text)
-        elif self.opening_text is None or (self._brief_is_inherited and not inherited):
-            self.opening_text, self._brief_is_inherited = text, inherited
-        elif NOTIFICATION in text:
-            self._note_notification(row, text)
+            if (
+                (refusal or row.user_feedback or len(blocks) > 1)
+                and self._is_main
+                and not inherited
+            ):
+                self._add_words_beside_result(row, blocks, refusal)
+        elif self._is_main:
+            self._rewinds.follow(row)
+            self.entries.append(message)
+            self._interpret(row, message, row_text(row, blocks))
+        else:
+            self.entries.append(message)
+            if self.opening_text is None or (self._brief_is_inherited and not inherited):
+                self.opening_text, self._brief_is_inherited = own_text(blocks), inherited
+            else:
+                self._note_notification(row, message.text)
 
     def _interpret(self, row: UserRow, message: Message, text: str) -> None:
         kind = classify(row, text, message.content)
-        if kind != "output":
-            self._unanswered_command = None
+        if kind == "output":
+            self._command_was_sent |= row.turn_origin == "human"
+        else:
+            if kind == "interrupt" and self._command_was_sent:
+                self._note_answer()
+            self._unanswered_command, self._command_was_sent = None, False
         event = None
         match kind:
             case "prompt":
-                self._open_turn(message, text, bool(row.plan_content) or text.startswith(_PLAN))
+                self._open_turn(
+                    message, text, row.plan_content is not None or text.startswith(_PLAN)
+                )
             case "skill_command":
                 self._open_turn(message, command_line(text), from_plan=False)
                 event = Event("skill", row.timestamp, command_name(text))
             case "local_command":
-                message.origin, message.opens_turn = "human", False
-                message.typed = command_line(text)
-                self._unanswered_command = message
+                self._note_command(message, command_line(text))
             case "shell_command":
-                message.origin, message.opens_turn = "human", False
-                message.typed = "!" + element(text, "bash-input")
+                self._note_command(message, "!" + element(text, "bash-input"))
             case "interrupt":
                 event = Event("interrupt", row.timestamp)
             case "summary":
                 self.picks_up_earlier_work |= not self._has_prompt
             case "notification" | "output":
-                self._note_notification(row, text)
+                self._note_notification(row, message.text)
+        if message.origin == "human":
+            self._rewinds.note_input(row)
         if event and not message.inherited:
             self.entries.append(event)
 
@@ -134,18 +164,25 @@ class Thread:
         self._has_prompt = True
         self.ledger.turn += 1
 
+    def _note_command(self, message: Message, typed: str) -> None:
+        message.origin, message.opens_turn, message.typed = "human", False, typed
+        self._unanswered_command = message
+
     def _note_answer(self) -> None:
-        """A few local commands, such as /goal, make the model answer."""
+        """A command opens a turn once the model answers it, as it does `/goal` and `!ls`."""
         if self._unanswered_command:
             self._unanswered_command.opens_turn = self._has_prompt = True
             self._unanswered_command = None
+            self.ledger.turn += 1
 
-    def _add_words_beside_result(self, row: UserRow, blocks: list[Block]) -> None:
-        text = own_text([block for block in blocks if block != _AFTER_TOOL_SEARCH])
-        if text in INTERRUPT_MARKERS:
+    def _add_words_beside_result(self, row: UserRow, blocks: list[Block], refusal: str) -> None:
+        texts = [own_text([block]) for block in blocks if block != _AFTER_TOOL_SEARCH]
+        typed = [t for t in texts if t and t not in INTERRUPT_MARKERS and not is_notification(t)]
+        for text in dict.fromkeys([words_in_refusal(refusal, row), "\n".join(typed)]):
+            if text:
+                self.entries.append(Event("mid_turn_message", row.timestamp, text))
+        if any(text in INTERRUPT_MARKERS for text in texts):
             self.entries.append(Event("interrupt", row.timestamp))
-        elif text:
-            self.entries.append(Event("mid_turn_message", row.timestamp, text))
 
     def _add_system(self, row: SystemRow) -> None:
         if row.subtype == "compact_boundary":
@@ -159,39 +196,27 @@ class Thread:
         self.entries.append(Event("api_error", row.timestamp, text or "API error"))
 
     def _add_queued_command(self, row: AttachmentRow, inherited: bool) -> None:
-        blocks = loose_blocks(row.attachment.prompt)
+        queued = row.attachment
+        blocks = loose_blocks(queued.prompt)
         text = own_text(blocks)
-        self._attached_prompts.add(text)
-        if row.attachment.command_mode != "prompt":
+        self._queue.attached.add(text)
+        from_person = is_from_person(queued, text)
+        if not from_person:
             self._note_notification(row, text)
+        if queued.command_mode != "prompt":
             return
-        message = Message("human", blocks, row.timestamp, row.uuid or "", row.parent_uuid)
+        message = Message("system", blocks, row.timestamp, row.uuid or "", row.parent_uuid)
         message.opens_turn, message.inherited = False, inherited
         self.entries.append(message)
-        if not self._is_main:
-            message.origin = "system"
-        elif not inherited:
-            self.entries.append(Event("mid_turn_message", row.timestamp, text))
-
-    def _follow_queue(self, row: QueueRow) -> None:
-        """In early 2.1 a mid-turn message shows only as its removal from the queue."""
-        text = own_text(convert_content(row.content or []))
-        if row.operation == "enqueue":
-            self._queue.append(text)
-        elif row.operation == "popAll":
-            self._queue.clear()
-        elif row.operation in ("dequeue", "remove"):
-            if text and text in self._queue:
-                self._queue.remove(text)
-            elif self._queue:
-                oldest = self._queue.popleft()
-                text = text or oldest
-            if row.operation == "remove" and text and not text.startswith(("/", NOTIFICATION)):
-                self._taken_from_queue.append(Event("mid_turn_message", row.timestamp, text))
-                self.entries.append(self._taken_from_queue[-1])
+        if from_person and self._is_main:
+            message.origin, message.typed = "human", None if text == message.text else text
+            if text and not inherited:
+                self.entries.append(Event("mid_turn_message", row.timestamp, text))
 
     def _note_notification(self, row: ChainRow, text: str) -> None:
+        if not (task_ids := _TASK_ID.findall(text)):
+            return
         # An attachment bears the time when it was queued, which may be before this turn began.
         times = [row.timestamp, *(e.timestamp + _INSTANT for e in self.entries[-1:] if e.timestamp)]
-        for task_id in _TASK_ID.findall(text):
+        for task_id in task_ids:
             self.notified.setdefault(task_id, max(filter(None, times), default=None))

@@ -1,11 +1,11 @@
 """Tell what a `user` row is. Few of them were typed by a person."""
 
+import re
 from typing import Literal
 
 from braindump_core import Block, Media, Text
 
-from ._blocks import INTERRUPT_MARKERS
-from ._rows import UserRow
+from ._rows import INTERRUPT_MARKERS, Attachment, Sender, UserRow
 
 Kind = Literal[
     "prompt",
@@ -18,8 +18,14 @@ Kind = Literal[
     "output",
 ]
 
-NOTIFICATION = "<task-notification>"
-_INJECTED = ("ide_opened_file", "ide_selection", "system-reminder")
+_NOTIFICATION = re.compile(
+    r"Another Claude session sent a message[^\n:]*:\n"
+    r"|<((task|agent|bash)-notification|(teammate|agent|cross-session)-message)[ >]"
+)
+_INJECTED = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")
+_END_OF_LINE = re.compile(r"\s*\Z|\s*\n")
+_PASTE_START = re.compile(r'<pasted_content id=("?[\w-]+"?)>\n?')
+_PASTE_END = re.compile(r'\n?</pasted_content id=("?[\w-]+"?)>')
 _OUTPUT = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", "<bash-stderr>")
 
 
@@ -29,9 +35,11 @@ def classify(row: UserRow, text: str, blocks: list[Block]) -> Kind:
         return "output"
     if row.is_compact_summary:
         return "summary"
+    if row.plan_content is not None:
+        return "prompt"
     if row.origin and row.origin.kind not in (None, "human"):
         return "notification"
-    if not row.origin and not row.prompt_source and text.startswith(NOTIFICATION):
+    if not row.origin and not row.prompt_source and is_notification(text):
         return "notification"
     if text.startswith("<command-message>") and "<command-name>" in text:
         return "skill_command"
@@ -48,9 +56,30 @@ def classify(row: UserRow, text: str, blocks: list[Block]) -> Kind:
     return "prompt"
 
 
+def is_from_person(queued: Attachment, text: str) -> bool:
+    """Whether a `queued_command` was typed. Other agents' messages are queued as prompts too."""
+    if queued.command_mode != "prompt" or queued.is_meta:
+        return False
+    sender = queued.origin.kind if isinstance(queued.origin, Sender) else queued.origin
+    return sender == "human" if sender else not is_notification(text)
+
+
+def is_notification(text: str) -> bool:
+    """Whether it reads as news from a task or another agent, where the log names no sender."""
+    return _NOTIFICATION.match(text) is not None
+
+
+def row_text(row: UserRow, blocks: list[Block]) -> str:
+    """Like `own_text`. But a string that was typed in the terminal is all the person's own."""
+    if row.prompt_source in ("typed", "queued") and isinstance(row.message.content, str):
+        return _without_paste_tags(row.message.content)
+    return own_text(blocks)
+
+
 def own_text(blocks: list[Block]) -> str:
-    """The text, without the blocks that an editor or the client put beside it."""
-    return "\n".join([b.text for b in blocks if type(b) is Text and not _is_injected(b.text)])
+    """The text, without what an editor or the client put around it."""
+    texts = [_without_preamble(block.text) for block in blocks if type(block) is Text]
+    return _without_paste_tags("\n".join(filter(None, texts)))
 
 
 def command_name(text: str) -> str:
@@ -67,9 +96,23 @@ def element(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
-def _is_injected(text: str) -> bool:
-    text = text.strip()
-    return text.startswith("<") and any(
-        text.startswith(f"<{tag}>") and text.partition(f"</{tag}>")[1:] == (f"</{tag}>", "")
-        for tag in _INJECTED
-    )
+def _without_preamble(text: str) -> str:
+    """Drop the elements that an editor or the client put first, each on lines of its own."""
+    start = 0
+    while opening := _INJECTED.match(text, start):
+        closing = f"</{opening[1]}>"
+        end = text.find(closing, opening.end())
+        if end < 0 or not (gap := _END_OF_LINE.match(text, end + len(closing))):
+            break
+        start = gap.end()
+    return text[start:]
+
+
+def _without_paste_tags(text: str) -> str:
+    """A long paste is wrapped in two tags that bear one id. A lone tag was typed."""
+    if "<pasted_content " not in text:
+        return text
+    paired = set(_PASTE_START.findall(text)) & set(_PASTE_END.findall(text))
+    for tag in (_PASTE_START, _PASTE_END):
+        text = tag.sub(lambda found: "" if found[1] in paired else found[0], text)
+    return text

@@ -1,10 +1,11 @@
 """Count each API call once, though the client repeats its counters at every step."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
-from braindump_core import Tokens
+from braindump_core import Problems, Tokens, disjoint_tokens
 
 from ._records import Counts, Header, Line, MessageItem, ModelItem, TokenCount, UsageRecord
+from ._rollouts import Rollout, read_lines
 
 
 def find_calls(lines: list[Line], header: Header) -> dict[int, UsageRecord]:
@@ -38,9 +39,18 @@ def call_key(call: UsageRecord) -> Hashable:
     return call.response_id or (call.usage, call.thread_token_usage)
 
 
+def call_keys(rollouts: list[Rollout], problems: Problems) -> Iterator[Hashable]:
+    for rollout in rollouts:
+        yield from map(call_key, find_calls(read_lines(rollout, problems), rollout.header).values())
+
+
 def to_tokens(counts: Counts) -> Tokens:
-    read, written = counts.cached_input_tokens or 0, counts.cache_write_input_tokens or 0
-    return Tokens(max(counts.input_tokens - read - written, 0), read, written, counts.output_tokens)
+    return disjoint_tokens(
+        prompt=counts.input_tokens,
+        cache_read=counts.cached_input_tokens,
+        cache_write=counts.cache_write_input_tokens,
+        output=counts.output_tokens,
+    )
 
 
 def _is_model_output(payload: object) -> bool:

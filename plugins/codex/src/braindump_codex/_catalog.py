@@ -1,12 +1,17 @@
 """What discovery learns, and hands on to parsing."""
 
 from collections.abc import Hashable
-from typing import Self
+from functools import partial
 
 from msgspec import Struct
 
+from braindump_core import Originals, Problems, find_roots
+
+from ._calls import call_keys
 from ._records import Header
 from ._rollouts import Rollout
+
+_ORIGINS_KEPT = 8  # An origin's forks start at about the same time, so they are parsed in a run.
 
 
 class ThreadLog(Struct, frozen=True, gc=False):
@@ -25,40 +30,36 @@ class ThreadLog(Struct, frozen=True, gc=False):
         return start.timestamp() if start else float("inf"), self.header.id
 
 
-class Catalog(Struct):
+class Catalog:
     """Every thread, selected or not: any of them may hold the original of a copied call."""
 
-    threads: dict[str, ThreadLog]  # The oldest first.
-    session_of: dict[str, str] = {}
-    # A family is all the threads that descend from one by forks, and bears that one's id.
-    family_of: dict[str, str] = {}
-    families: dict[str, list[ThreadLog]] = {}
-    # Filled as the need arises: for an origin or a family, the oldest thread with each call.
-    holders: dict[tuple[str, str], dict[Hashable, str]] = {}
+    def __init__(self, logs: list[ThreadLog]) -> None:
+        self.threads = {log.header.id: log for log in sorted(logs, key=lambda log: log.age)}
+        headers = [log.header for log in self.threads.values()]
+        self.session_of = find_roots({header.id: self._parent(header) for header in headers})
+        self._origin_calls: dict[str, set[Hashable]] = {}
+        self._originals = Originals()
+        origins = find_roots({id_: log.rollouts[0].ancestor for id_, log in self.threads.items()})
+        for id_, log in self.threads.items():
+            read_keys = partial(call_keys, log.rollouts)
+            self._originals.add(id_, log.header.timestamp, read_keys, group=origins[id_])
 
-    @classmethod
-    def of(cls, logs: list[ThreadLog]) -> Self:
-        catalog = cls({log.header.id: log for log in sorted(logs, key=lambda log: log.age)})
-        for thread_id, log in catalog.threads.items():
-            catalog._find_session(thread_id)
-            ancestor = log.rollouts[0].ancestor or thread_id
-            family = catalog.family_of[thread_id] = catalog.family_of.get(ancestor, ancestor)
-            catalog.families.setdefault(family, []).append(log)
-        return catalog
+    def is_copy(self, call: Hashable, fork: str, origin: str) -> bool:
+        """A copied call is the origin's. If that is gone, it is the oldest fork's that holds it."""
+        if origin not in self.threads:
+            return self._originals.owner(fork, call) is not None
+        known = self._origin_calls
+        if origin not in known:
+            if len(known) >= _ORIGINS_KEPT:
+                del known[next(iter(known))]
+            known[origin] = set(call_keys(self.threads[origin].rollouts, Problems()))
+        return call in known[origin]
 
-    def __repr__(self) -> str:
-        return f"Catalog({len(self.threads)} threads)"
-
-    def _find_session(self, thread_id: str) -> None:
-        """Climb the parent links to the main thread, which may be gone. A loop ends the climb."""
-        climbed: dict[str, None] = {}
-        while thread_id not in self.session_of and thread_id not in climbed:
-            climbed[thread_id] = None
-            if (log := self.threads.get(thread_id)) and (parent := log.header.parent):
-                if parent not in self.threads and log.header.session_id != thread_id:
-                    parent = log.header.session_id or parent
-                thread_id = parent
-        self.session_of.update(dict.fromkeys(climbed, self.session_of.get(thread_id, thread_id)))
+    def _parent(self, header: Header) -> str | None:
+        """Where a subagent's parent is gone, its header may still name the main thread."""
+        if header.parent and header.parent not in self.threads and header.session_id != header.id:
+            return header.session_id or header.parent
+        return header.parent
 
 
 class SessionLogs(Struct, frozen=True, gc=False):

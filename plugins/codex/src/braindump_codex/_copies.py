@@ -1,12 +1,9 @@
 """Tell how much of a fork's file is a copy of history that another thread accounts for."""
 
 import re
-from collections.abc import Hashable, Iterator
 
-from braindump_core import Problems
-
-from ._calls import call_key, find_calls
-from ._catalog import Catalog, ThreadLog
+from ._calls import call_key
+from ._catalog import Catalog
 from ._prompts import prompt_in
 from ._records import (
     Header,
@@ -18,10 +15,8 @@ from ._records import (
     TurnContext,
     UsageRecord,
 )
-from ._rollouts import read_lines
 
 _UUID_V7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-")
-_GROUPS_KEPT = 8  # Relatives start at about the same time, so they are parsed in a run.
 
 
 def count_inherited(
@@ -37,8 +32,8 @@ def count_inherited(
 
     # Either only the calls show where the copy ends, or some of them may have no other owner.
     candidates = [at for at in calls if end is None or at < end]
-    owners = _owners(header.id, header.copied_from, catalog)
-    held = [at for at in candidates if owners.get(call_key(calls[at]), header.id) != header.id]
+    fork, origin = header.id, header.copied_from
+    held = [at for at in candidates if catalog.is_copy(call_key(calls[at]), fork, origin)]
     if end is not None and held[-1:] == candidates[-1:]:
         return end
     if not held:
@@ -82,24 +77,3 @@ def _next_prompt(lines: list[Line], start: int) -> int:
         elif prompt_in(payload) is not None:
             return task or message or position
     return len(lines)
-
-
-def _owners(fork: str, origin: str, catalog: Catalog) -> dict[Hashable, str]:
-    """A copied call is the origin's. If that is gone, it is the oldest relative's that holds it."""
-    if origin in catalog.threads:
-        group, logs = ("origin", origin), [catalog.threads[origin]]
-    else:
-        family = catalog.family_of[fork]
-        group, logs = ("family", family), catalog.families[family]
-    known = catalog.holders
-    if group not in known:
-        if len(known) >= _GROUPS_KEPT:
-            del known[next(iter(known))]
-        known[group] = {key: log.header.id for log in reversed(logs) for key in _call_keys(log)}
-    return known[group]
-
-
-def _call_keys(log: ThreadLog) -> Iterator[Hashable]:
-    for rollout in log.rollouts:
-        lines = read_lines(rollout, Problems())  # Its own session reports any damage.
-        yield from map(call_key, find_calls(lines, rollout.header).values())

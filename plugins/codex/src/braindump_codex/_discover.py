@@ -5,7 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from braindump_core import Discovery, Home, Problems, SessionRef, find_files, read_jsonl
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    SessionRef,
+    find_files,
+    folder_from_env,
+    last_change,
+    read_jsonl,
+)
 
 from ._catalog import Catalog, SessionLogs, ThreadLog
 from ._records import IndexEntry
@@ -20,7 +29,7 @@ Titles = dict[Path, dict[str, IndexEntry]]  # By root, then by thread.
 
 def discover(homes: list[Home], problems: Problems) -> Discovery:
     roots = list(dict.fromkeys(map(_root, homes)))
-    catalog = Catalog.of(_threads(roots, problems))
+    catalog = Catalog(_threads(roots, problems))
     titles = {root: _read_titles(root, problems) for root in roots}
     sessions = defaultdict(list)
     for thread_id, log in catalog.threads.items():
@@ -32,9 +41,7 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
 
 
 def _root(home: Home) -> Path:
-    if configured := home.env.get("CODEX_HOME"):
-        return Path(configured).expanduser().absolute()
-    return home.path / STANDARD_ROOT
+    return folder_from_env(home, "CODEX_HOME", default=STANDARD_ROOT)
 
 
 def _threads(roots: list[Path], problems: Problems) -> list[ThreadLog]:
@@ -70,7 +77,7 @@ def _ref(session_id: str, logs: list[ThreadLog], titles: Titles, catalog: Catalo
     main = catalog.threads.get(session_id)
     first = (main or logs[0]).rollouts[0]
     files = {_place(each.path, each.root): each.path for log in logs for each in log.rollouts}
-    title = None
+    title, last_active = None, last_change(files.values())
     if roots := [root for root in titles if session_id in titles[root]]:
         root = max(roots, key=lambda root: titles[root][session_id].updated_at or "")
         title = titles[root][session_id].thread_name
@@ -83,6 +90,7 @@ def _ref(session_id: str, logs: list[ThreadLog], titles: Titles, catalog: Catalo
         first.path,
         files=files,
         notes=SessionLogs(main, subagents, title or None, catalog),
+        last_active=last_active,
     )
 
 

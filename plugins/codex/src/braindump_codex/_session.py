@@ -3,7 +3,7 @@
 from braindump_core import Entry, Event, Message, Problems, Session
 
 from ._catalog import SessionLogs
-from ._subagents import link_subagents
+from ._subagents import find_subagents
 from ._thread import Thread
 
 
@@ -17,7 +17,7 @@ def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Sess
     origin = header.forked_from_id if main and header.forked_from_id != session_id else None
     return Session(
         entries=entries,
-        subagents=link_subagents(session_id, main, sides),
+        subagents=find_subagents(session_id, main, sides),
         title=logs.title,
         git_branch=header.git.branch if header.git else None,
         client_version=header.cli_version,

@@ -2,27 +2,31 @@
 
 from collections.abc import Iterator
 
-from braindump_core import Message, Subagent, ToolResult, ToolUse
+from braindump_core import Launch, Message, Subagent, ToolResult, ToolUse, link_subagents
 
 from ._blocks import json_object
 from ._thread import Thread
 
 
-def link_subagents(session_id: str, main: Thread | None, sides: list[Thread]) -> list[Subagent]:
-    subagents: dict[str, Subagent] = {}
-    by_task: dict[tuple[str | None, str | None], list[str]] = {}
-    for side in sides:
-        header = side.log.header
-        subagents[header.id] = Subagent(
-            id=header.id,
+def find_subagents(session_id: str, main: Thread | None, sides: list[Thread]) -> list[Subagent]:
+    subagents = [
+        Subagent(
+            id=side.log.header.id,
             entries=side.entries,
             file=str(side.log.rollouts[0].path),
-            slug=header.nickname,
-            parent_id=None if header.parent == session_id else header.parent,
+            slug=side.log.header.nickname,
+            parent_id=side.log.header.parent,
             finished_at=side.finished_at,
         )
-        by_task.setdefault((header.parent, header.task_name), []).append(header.id)
+        for side in sides
+    ]
+    return link_subagents(session_id, subagents, _launches(main, sides))
 
+
+def _launches(main: Thread | None, sides: list[Thread]) -> Iterator[Launch]:
+    by_task: dict[tuple[str | None, str | None], list[str]] = {}
+    for header in (side.log.header for side in sides):
+        by_task.setdefault((header.parent, header.task_name), []).append(header.id)
     for thread in filter(None, [main, *sides]):
         parent = thread.log.header.id
         for use, result in _spawns(thread):
@@ -34,11 +38,7 @@ def link_subagents(session_id: str, main: Thread | None, sides: list[Thread]) ->
                     agent_id = waiting.pop(0) if waiting else name
                 case _:
                     continue
-            missing = Subagent(id=agent_id, parent_id=None if thread is main else parent)
-            subagent = subagents.setdefault(agent_id, missing)
-            if subagent.launched_by is None:
-                subagent.launched_by, subagent.description = use.id, _brief(use)
-    return list(subagents.values())
+            yield Launch(use.id, agent_id, parent, description=_brief(use))
 
 
 def _spawns(thread: Thread) -> Iterator[tuple[ToolUse, ToolResult]]:

@@ -3,16 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from braindump_core import Discovery, Home, Problems, SessionRef, find_files
+from braindump_core import (
+    Discovery,
+    Home,
+    Originals,
+    Problems,
+    SessionRef,
+    find_logs,
+    find_roots,
+    folder_from_env,
+    last_change,
+)
 
-from ._imports import Originals
-from ._projects import Projects
+from ._projects import STANDARD_TMP, Projects
 from ._records import MESSAGE_TYPES, Record
-from ._session import SessionLogs
+from ._session import SessionLogs, message_keys
 from ._transcript import read_records
 from ._whole_file import peek_header
 
@@ -42,67 +52,56 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
 
 
 def _tmp_folder(home: Home) -> Path:
-    return Path(home.env.get("GEMINI_CLI_HOME") or home.path, ".gemini", "tmp").absolute()
+    return folder_from_env(home, "GEMINI_CLI_HOME", default=".") / STANDARD_TMP
 
 
 def _find_logs(tmp: Path, problems: Problems) -> Iterator[_Log]:
-    for path in find_files(tmp, "[!.]*.json*", problems):
-        if path.suffix not in (".json", ".jsonl") or any(mark in path.name for mark in _LEFTOVERS):
-            continue
-        match path.parts[len(tmp.parts) :]:
-            case [project, "chats", name] if name.startswith("session-"):
-                parent_id = None
-            case [project, "chats", *_, parent_id, _]:
-                pass
-            case _:
-                continue
-        if not (first := _first_record(path, problems)):
-            continue
+    read_head = partial(_first_record, tmp)
+    for log in find_logs(tmp, "[!.]*.json*", read_head, problems, place=STANDARD_TMP):
+        path, first = log.path, log.head
+        project, _, *parents, _ = path.parts[len(tmp.parts) :]
+        parent_id = parents[-1] if parents else None
         id_ = first.session_id
         if parent_id:
             id_ = id_ or path.stem
         elif first.kind == "subagent":  # Beside the main logs, it bears its session's id.
             id_, parent_id = path.stem, id_
         start = first.start_time or first.timestamp
-        yield _Log(path, tmp / project, _size(path), start, first.project_hash, id_, parent_id)
+        yield _Log(path, tmp / project, log.size, start, first.project_hash, id_, parent_id)
 
 
-def _first_record(path: Path, problems: Problems) -> Record | None:
-    """The header or, if that is lost, the first message. Other damage waits for parsing."""
+def _is_log(tmp: Path, path: Path) -> bool:
+    if path.suffix not in (".json", ".jsonl") or any(mark in path.name for mark in _LEFTOVERS):
+        return False
+    match path.parts[len(tmp.parts) :]:
+        case [_, "chats", *parents, name]:
+            return bool(parents) or name.startswith("session-")
+    return False
+
+
+def _first_record(tmp: Path, path: Path, problems: Problems) -> Record | None:
+    """The header or, if that is lost, the first message."""
+    if not _is_log(tmp, path):
+        return None
     if path.suffix == ".json" and (header := peek_header(path)) and header.session_id:
         return header
-    damage = Problems()
-    for record in read_records(path, damage):
+    for record in read_records(path, problems):
         is_message = record.type in MESSAGE_TYPES
         if record.session_id or is_message or (record.new_header or record).messages:
             return record
-    for problem in damage:
-        problems.warn(problem.where, problem.message)
     return None
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:  # Parsing will report it.
-        return 0
 
 
 def _by_session(logs: list[_Log]) -> dict[str, list[_Log]]:
     known_ids = [id_ for log in logs if (id_ := log.parent_id or log.id)]
     by_short_id = {id_[:_SHORT_ID]: id_ for id_ in known_ids}
     mains = {log.id for log in logs if not log.parent_id}
-    parents = {log.id: log.parent_id for log in logs if log.parent_id and log.id not in mains}
+    roots = find_roots({log.id: log.parent_id for log in logs if log.id and log.id not in mains})
     sessions = defaultdict(list)
     for log in logs:
         stem = log.path.stem
         id_ = log.parent_id or log.id or by_short_id.get(stem[-_SHORT_ID:], stem)
-        climbed = set()
-        while id_ in parents and id_ not in climbed:
-            climbed.add(id_)
-            id_ = parents[id_]
-        parents.update(dict.fromkeys(climbed, id_))  # No chain is climbed twice.
-        sessions[id_].append(log)
+        sessions[roots.get(id_, id_)].append(log)
     return sessions
 
 
@@ -110,7 +109,7 @@ def _ref(id_: str, logs: list[_Log], projects: Projects, originals: Originals) -
     mains = [log for log in logs if not log.parent_id]
     leading = mains or logs
     notes = SessionLogs([log.path for log in mains], {}, leading[0].start, originals)
-    originals.add(id_, notes.start or _UNDATED, notes.main)
+    originals.add(id_, notes.start, partial(message_keys, notes.main))
     files: dict[str, Path] = {}
     for log in logs:  # Of two copies, the larger comes later.
         if log.parent_id and log.id:
@@ -122,4 +121,7 @@ def _ref(id_: str, logs: list[_Log], projects: Projects, originals: Originals) -
     working_dir = next(filter(None, folders), None)
     # A resume may leave a stub with a later start.
     fullest = max({log.start: log for log in leading}.values(), key=lambda log: log.size)
-    return SessionRef(id_, notes.start, working_dir, fullest.path, files=files, notes=notes)
+    changed = last_change(log.path for log in logs)
+    return SessionRef(
+        id_, notes.start, working_dir, fullest.path, files=files, notes=notes, last_active=changed
+    )

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from braindump_core import Problems, read_json
 
+STANDARD_TMP = ".gemini/tmp"
 MARKER, REGISTRY = ".project_root", "projects.json"
 
 
@@ -39,7 +40,7 @@ class Projects:
         name, working_dir = folder.name, self.working_dir(folder)
         if len(self._namesakes[name]) > 1 and working_dir:
             name = _hash(working_dir)  # As old clients named it.
-        return f".gemini/tmp/{name}"
+        return f"{STANDARD_TMP}/{name}"
 
     def side_files(self, folder: Path) -> dict[str, Path]:
         """What an archive needs to tell the working folder."""

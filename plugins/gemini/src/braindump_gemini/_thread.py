@@ -3,7 +3,7 @@
 from collections.abc import Container
 from datetime import datetime
 
-from braindump_core import Block, Call, Entry, Event, Message, Tokens, ToolResult
+from braindump_core import Block, ThreadBuilder, Tokens, ToolResult, disjoint_tokens
 
 from ._parts import (
     DECLINED,
@@ -17,7 +17,7 @@ from ._parts import (
     texts_of,
 )
 from ._prompts import INJECTED, SUMMARY, steering_messages, typed_text, without_hook_context
-from ._records import Part, Record, TokenCounts, ToolCall
+from ._records import Part, Record, TokenCounts
 from ._transcript import Transcript
 
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
@@ -25,86 +25,73 @@ _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 
 class Thread:
     def __init__(
-        self, transcript: Transcript, *, is_main: bool, inherited: Container[str] = ()
+        self, transcript: Transcript, subagent_id: str | None = None, inherited: Container[str] = ()
     ) -> None:
-        self.entries: list[Entry] = []
-        self.tool_calls: list[ToolCall] = []  # Without the inherited ones.
+        self.built = ThreadBuilder(subagent_id)
         self.starts_from_summary = False
-        self._is_main = is_main
         self._has_prompt = False
         self._used: set[str] = set()
         self._answered: set[str] = set()
-        self._declined: Event | None = None  # An interrupt, unless the model carries on.
         for id_, record in transcript.messages.items():
-            message = Message("system", [], record.timestamp, id_)
-            message.inherited, message.hidden = id_ in inherited, id_ in transcript.hidden
-            is_restated = id_ in transcript.restated
+            is_hidden, is_restated = id_ in transcript.hidden, id_ in transcript.restated
+            self.built.at(record.timestamp, id_, inherited=id_ in inherited, hidden=is_hidden)
             if record.type == "user":
-                self._add_user(message, record, is_restated)
+                self._add_user(record, is_restated)
             elif record.type == "gemini":
-                self._add_answer(message, record, is_restated)
+                self._add_answer(record, is_restated)
             else:
-                self._add_note(message, record, is_restated)
-        self._end_turn()
+                self._add_note(record, is_restated)
 
-    def _add_user(self, message: Message, record: Record, is_restated: bool) -> None:
+    def _add_user(self, record: Record, is_restated: bool) -> None:
         parts = parts_of(record.content)
         responses = [response for part in parts if (response := response_in(part))]
         if responses:
-            self._add_responses(message, responses, is_restated)
+            # These repeat the results that the tool calls hold, unless a line was lost.
+            for result in map(convert_response, responses):
+                if not is_restated and result.tool_use_id not in self._answered:
+                    self._add_result(record, result, [])
             parts = [part for part in parts if "text" in part]
             if not parts:
                 return
-        message.content = list(convert_parts(parts))
-        own = without_hook_context(parts)
+        content, own = convert_parts(parts), without_hook_context(parts)
         opening = "".join(texts_of(own)[:1]).lstrip()
-        events = []
         if opening.startswith(SUMMARY):
             self.starts_from_summary |= not self._has_prompt
-            events = [Event("compaction", message.timestamp)]
-        elif is_restated or not self._is_main:
-            pass
+            self.built.compaction(content)
+        elif is_restated or self.built.subagent_id:
+            self.built.note(content)
         elif steering := steering_messages(own):
+            message = self.built.note(content)
             message.origin, message.opens_turn, message.typed = "human", False, "\n".join(steering)
-            events = [Event("mid_turn_message", message.timestamp, text) for text in steering]
+            for text in steering:
+                self.built.event("mid_turn_message", text)
         elif own and not responses and not opening.startswith(INJECTED):
-            self._end_turn()
             self._has_prompt = True
-            typed = typed_text(own, record.display_content)
-            message.origin, message.typed = "human", None if typed == message.text else typed
-        self._append(message, *events)
+            self.built.prompt(content, typed_text(own, record.display_content))
+        else:
+            self.built.note(content)
 
-    def _add_responses(self, message: Message, responses: list[Part], is_restated: bool) -> None:
-        """These repeat the results that the tool calls hold, unless a line was lost."""
-        for result in map(convert_response, responses):
-            if not is_restated and result.tool_use_id not in self._answered:
-                self._add_result(message, result, [], message.timestamp)
-
-    def _add_answer(self, message: Message, record: Record, is_restated: bool) -> None:
-        message.role, message.model = "assistant", record.model
-        if record.model and not is_restated:
-            message.origin, self._declined = "model", None
+    def _add_answer(self, record: Record, is_restated: bool) -> None:
         calls = record.tool_calls or []
         if is_restated:
             calls = [call for call in calls if call.id not in self._used]
         self._used.update(call.id for call in calls)
         parts = [part for part in parts_of(record.content) if not self._repeats_a_use(part)]
-        message.content = [
-            *map(convert_thought, record.thoughts or []),
-            *convert_parts(parts),
-            *map(convert_use, calls),
-        ]
-        if record.tokens:
-            message.call_id = message.id
-            tokens = _tokens(record.tokens)
-            self._append(message, Call(message.id, tokens, message.timestamp, record.model))
+        uses = list(map(convert_use, calls))
+        content = [*map(convert_thought, record.thoughts or []), *convert_parts(parts), *uses]
+        if record.model and not is_restated:
+            message = self.built.answer(content, record.model)
         else:
-            self._append(message)
-        if not message.inherited:
-            self.tool_calls += calls
-        for call in calls:
+            message = self.built.note(content)
+            message.role, message.model = "assistant", record.model
+        if record.tokens:
+            self.built.call(_tokens(record.tokens), record.model, answer=message)
+        for call, use in zip(calls, uses, strict=True):
+            # A call names its subagent only once that has finished. Until then, the brief tells.
+            brief = use.argument("prompt")
+            self.built.launch(call.id, call.agent_id, brief=brief, description=brief)
             if finished := convert_result(call):
-                self._add_result(message, *finished, call.timestamp or message.timestamp)
+                self._add_result(record, *finished, call.timestamp)
 
     def _repeats_a_use(self, part: Part) -> bool:
         match part:
@@ -113,39 +100,27 @@ class Thread:
         return False
 
     def _add_result(
-        self, holder: Message, result: ToolResult, media: list[Block], time: datetime | None
+        self, holder: Record, result: ToolResult, media: list[Block], time: datetime | None = None
     ) -> None:
         self._answered.add(result.tool_use_id)
-        message = Message("tool", [result, *media], time, f"{holder.id}:{result.tool_use_id}")
-        message.inherited, message.hidden = holder.inherited, holder.hidden
+        self.built.result(result, *media, time=time, id=f"{holder.id}:{result.tool_use_id}")
         if result.outcome == "stopped":
-            self._append(message, Event("inferred_interrupt", time))
-        else:
-            self._append(message)
-        if result.outcome == "refused" and DECLINED in result.text and not holder.inherited:
-            self._declined = Event("interrupt", time)
+            self.built.event("inferred_interrupt", time=time)
+        elif result.outcome == "refused" and DECLINED in result.text:
+            self.built.interrupt_unless_answered(time)
 
-    def _add_note(self, message: Message, record: Record, is_restated: bool) -> None:
-        message.content = list(convert_parts(parts_of(record.content)))
-        text, events = message.text, []
+    def _add_note(self, record: Record, is_restated: bool) -> None:
+        text = self.built.note(convert_parts(parts_of(record.content))).text
+        if is_restated:
+            return
         if record.type == "info" and text.strip() in _INTERRUPTS:
-            events = [Event("interrupt", message.timestamp)]
+            self.built.event("interrupt")
         elif record.type == "error" and text.startswith("[API Error"):
-            events = [Event("api_error", message.timestamp, text)]
-        self._append(message, *([] if is_restated else events))
-
-    def _append(self, message: Message, *consequences: Call | Event) -> None:
-        self.entries.append(message)
-        if not message.inherited:
-            self.entries += consequences
-
-    def _end_turn(self) -> None:
-        if self._declined:
-            self.entries.append(self._declined)
-            self._declined = None
+            self.built.event("api_error", text)
 
 
 def _tokens(counts: TokenCounts) -> Tokens:
-    cached = counts.cached or 0
-    uncached = max((counts.input or 0) - cached, 0) + (counts.tool or 0)
-    return Tokens(uncached, cached, 0, (counts.output or 0) + (counts.thoughts or 0))
+    besides = Tokens(input=counts.tool or 0, output=counts.thoughts or 0)
+    return besides + disjoint_tokens(
+        prompt=counts.input, cache_read=counts.cached, output=counts.output
+    )

@@ -13,4 +13,4 @@ def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
 
 @hookimpl
 def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
-    return read_session(ref.notes, problems)
+    return read_session(ref.id, ref.notes, problems)

@@ -1,17 +1,24 @@
 """Find the stores, and sort what they hold into sessions."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from braindump_core import Discovery, Home, Problems, SessionRef
+from braindump_core import (
+    Discovery,
+    Home,
+    Originals,
+    Problems,
+    SessionRef,
+    find_roots,
+    folder_from_env,
+)
 
-from ._catalog import Catalog, StoredSession
 from ._database import Database
 from ._parts import to_time
 from ._records import SessionInfo
-from ._session import Family
+from ._session import SessionThreads
+from ._stored import StoredSession
 from ._tree import Tree
 
 
@@ -28,20 +35,24 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
             if id_ not in sessions:
                 sessions[id_] = StoredSession(SessionInfo(id_), store, file)
 
-    catalog = Catalog(sessions)
-    families: defaultdict[str, Family] = defaultdict(lambda: Family(catalog))
-    for session in sorted(sessions.values(), key=lambda each: each.seniority):
-        root = catalog.root_of(session.info.id)
-        if root == session.info.id:
-            families[root].main = session
+    by_age = sorted(sessions.values(), key=lambda each: each.seniority)
+    roots = find_roots({each.info.id: each.info.parent_id for each in by_age})
+    originals = Originals()
+    by_root: dict[str, SessionThreads] = {}
+    for session in by_age:
+        id_ = session.info.id
+        originals.add(id_, to_time(session.info.time.created), session.fingerprints)
+        threads = by_root.setdefault(roots[id_], SessionThreads(originals, roots))
+        if roots[id_] == id_:
+            threads.main = session
         else:
-            families[root].children.append(session)
-    return Discovery(searched, [_ref(id_, family) for id_, family in families.items()])
+            threads.subagents.append(session)
+    return Discovery(searched, [_ref(id_, threads) for id_, threads in by_root.items()])
 
 
 def _places(home: Home) -> list[Path]:
     """The data folder, and then the database that the environment names, if it does."""
-    data = Path(home.env.get("XDG_DATA_HOME") or home.path / ".local/share", "opencode").absolute()
+    data = folder_from_env(home, "XDG_DATA_HOME", default=".local/share") / "opencode"
     named = home.env.get("OPENCODE_DB")
     return [data, data / named] if named else [data]
 
@@ -66,10 +77,10 @@ def _precedence(copy: StoredSession) -> tuple[bool, int]:
     return isinstance(copy.store, Database), copy.info.time.updated or 0
 
 
-def _ref(id_: str, family: Family) -> SessionRef:
-    first = family.main or family.children[0]
+def _ref(id_: str, threads: SessionThreads) -> SessionRef:
+    first = threads.main or threads.subagents[0]
     created = first.info.time.created
     if created is None:
         created = next((message.info.time.created for message in first.read(Problems())), None)
     start = to_time(created)
-    return SessionRef(id_, start, first.info.directory, first.file, files={}, notes=family)
+    return SessionRef(id_, start, first.info.directory, first.file, files={}, notes=threads)

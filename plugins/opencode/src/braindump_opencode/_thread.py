@@ -3,9 +3,8 @@
 from collections import Counter
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from braindump_core import Call, Entry, Event, Message, Text
+from braindump_core import Text, ThreadBuilder
 
 from ._parts import (
     DECLINED,
@@ -32,12 +31,6 @@ from ._records import (
 )
 
 
-class Launch(Struct, gc=False):
-    tool_use_id: str
-    session_id: str
-    description: str | None
-
-
 class _Step(Struct, gc=False):
     """The parts that one request produced. Nearly every message is one step."""
 
@@ -51,83 +44,77 @@ class Thread:
         info: SessionInfo,
         messages: list[StoredMessage],
         inherited: dict[str, str],
-        *,
-        is_main: bool = True,
+        subagent_id: str | None = None,
     ) -> None:
         self.info, self.inherited = info, inherited
-        self.entries: list[Entry] = []
-        self.launches: list[Launch] = []
+        self.built = ThreadBuilder(subagent_id)
         self.starts_with_copies = any(
             first.info.time.created < (info.time.created or 0) for first in messages[:1]
         )
-        self._is_main = is_main
         self._providers: Counter[str] = Counter()
         self._has_turn = False
         self._busy_until = 0  # When the open turn's latest answer was complete.
         self._follows_injected = False
         self._compacts_on_request = False
-        self._declined: Event | None = None  # An interrupt, unless the model carries on.
-        undone = False
+        self._undone = False
         for stored in messages:
-            undone = undone or (info.revert is not None and stored.id == info.revert.message_id)
-            message = Message("system", [], to_time(stored.info.time.created), stored.id)
-            message.inherited, message.hidden = stored.id in inherited, undone
+            self._undone |= info.revert is not None and stored.id == info.revert.message_id
+            self._move_to(stored)
             if isinstance(stored.info, User):
-                self._add_user(message, stored.info, stored.parts)
+                self._add_user(stored)
             else:
-                self._add_assistant(message, stored.info, stored.parts)
-            self._follows_injected = isinstance(stored.info, User) and message.origin == "system"
-        self._end_turn()
+                self._add_assistant(stored, stored.info)
+                self._follows_injected = False
 
     @property
     def provider(self) -> str | None:
         return max(self._providers, key=self._providers.__getitem__, default=None)
 
-    def _add_user(self, message: Message, info: User, parts: list[Part]) -> None:
-        message.content = list(convert_parts(parts))
+    def _move_to(self, stored: StoredMessage, step: int = 1) -> None:
+        self.built.at(
+            to_time(stored.info.time.created),
+            stored.id if step == 1 else f"{stored.id}:{step}",
+            parent_id=stored.info.parent_id if isinstance(stored.info, Assistant) else None,
+            inherited=stored.id in self.inherited,
+            hidden=self._undone,
+        )
+
+    def _add_user(self, stored: StoredMessage) -> None:
+        parts, content = stored.parts, convert_parts(stored.parts)
         typed = [
             p.text for p in parts if isinstance(p, TextPart) and not (p.synthetic or p.ignored)
         ]
         typed = typed or [part.prompt for part in parts if isinstance(part, SubtaskPart)]
-        events = []
+        self._follows_injected = True
         if compaction := next((part for part in parts if isinstance(part, CompactionPart)), None):
             self._compacts_on_request = compaction.auto is False
-            events = [Event("compaction", message.timestamp)]
-        elif typed and self._is_main:
-            text = "\n".join(typed)
-            message.origin, message.typed = "human", None if text == message.text else text
-            if self._has_turn and info.time.created < self._busy_until:
-                message.opens_turn = False
-                events = [Event("mid_turn_message", message.timestamp, text)]
-            else:
-                self._end_turn()
-                self._has_turn = not message.inherited
-        self._append(message, *events)
+            self.built.compaction(content)
+        elif typed and not self.built.subagent_id:
+            mid_turn = self._has_turn and stored.info.time.created < self._busy_until
+            self.built.prompt(content, "\n".join(typed), mid_turn=mid_turn)
+            self._has_turn = mid_turn or stored.id not in self.inherited
+            self._follows_injected = False
+        else:
+            self.built.note(content)
 
-    def _add_assistant(self, message: Message, info: Assistant, parts: list[Part]) -> None:
-        message.role, message.parent_id = "assistant", info.parent_id
-        if self._is_shell_escape(info, parts):
-            message.content = [_shell_text(part) for part in parts if isinstance(part, ToolPart)]
-            self._append(message)
+    def _add_assistant(self, stored: StoredMessage, info: Assistant) -> None:
+        if self._is_shell_escape(info, stored.parts):
+            texts = [_shell_text(part) for part in stored.parts if isinstance(part, ToolPart)]
+            self.built.note(texts).role = "assistant"
             return
         # /compact is no part of the turn before it: stopping it interrupts no answer.
         is_in_turn = not (info.summary and self._compacts_on_request)
         self._busy_until = (info.time.completed or 0) if is_in_turn and not info.error else 0
-        if not info.summary:
-            self._declined = None
-            if info.provider_id and not message.inherited:
-                self._providers[info.provider_id] += 1
-        message.model = info.model_id
-        for number, step in enumerate(_steps(info, parts), 1):
-            id_ = message.id if number == 1 else f"{message.id}:{number}"
-            self._add_step(replace(message, id=id_), info, step)
-        if info.error and not message.inherited:
-            time = to_time(info.time.completed) or message.timestamp
-            if info.error.name != "MessageAbortedError":
-                text = info.error.data and info.error.data.message
-                self.entries.append(Event("api_error", time, text or info.error.name))
-            elif is_in_turn:
-                self.entries.append(Event("interrupt", time))
+        if info.provider_id and not info.summary and stored.id not in self.inherited:
+            self._providers[info.provider_id] += 1
+        for number, step in enumerate(_steps(info, stored.parts), 1):
+            self._move_to(stored, number)
+            self._add_step(info, step)
+        if info.error and info.error.name != "MessageAbortedError":
+            text = (info.error.data and info.error.data.message) or info.error.name
+            self.built.event("api_error", text, time=to_time(info.time.completed))
+        elif info.error and is_in_turn:
+            self.built.event("interrupt", time=to_time(info.time.completed))
 
     def _is_shell_escape(self, info: Assistant, parts: list[Part]) -> bool:
         """`!ls` is stored as an answer, though no request was made."""
@@ -139,52 +126,33 @@ class Thread:
             and not convert_tokens(info.tokens, self.info.version)
         )
 
-    def _add_step(self, message: Message, info: Assistant, step: _Step) -> None:
+    def _add_step(self, info: Assistant, step: _Step) -> None:
         tools = [part for part in step.parts if isinstance(part, ToolPart)]
-        for tool in tools:
-            self._note_launch(tool, message)
-        message.content = list(convert_parts(step.parts))
         tokens = convert_tokens(step.tokens, self.info.version)
-        if not info.summary and (message.content or tokens):
-            message.origin = "model"
+        add = self.built.note if info.summary else self.built.answer
+        message = add(convert_parts(step.parts))
+        message.role, message.model = "assistant", info.model_id
+        if not (message.content or tokens):
+            message.origin = "system"
         if not tools:  # With tools, it is complete only once they have run.
             message.finished_at = to_time(info.time.completed)
         if tokens:
-            message.call_id = message.id
-            call = Call(message.id, tokens, message.timestamp, info.model_id)
+            call = self.built.call(tokens, info.model_id, answer=message)
             call.purpose = "compaction" if info.summary else "answer"
-            self._append(message, call)
-        else:
-            self._append(message)
         for tool in tools:
-            self._add_result(message, tool)
+            self._add_tool(tool, message.id)
 
-    def _note_launch(self, tool: ToolPart, message: Message) -> None:
-        child = tool.state.metadata.session_id if tool.state.metadata else None
-        if tool.tool == "task" and child and isinstance(child, str) and not message.inherited:
+    def _add_tool(self, tool: ToolPart, answer_id: str) -> None:
+        launched = tool.state.metadata.session_id if tool.state.metadata else None
+        if tool.tool == "task" and isinstance(launched, str):
             description = convert_use(tool).argument("description")
-            self.launches.append(Launch(tool.call_id, child, description))
-
-    def _add_result(self, holder: Message, tool: ToolPart) -> None:
-        if not (result := convert_result(tool)):
-            return
-        time = to_time(tool.state.time.end if tool.state.time else None) or holder.timestamp
-        media = map(convert_file, tool.state.attachments or [])
-        message = Message("tool", [result, *media], time, f"{holder.id}:{tool.call_id}", holder.id)
-        message.inherited, message.hidden = holder.inherited, holder.hidden
-        self._append(message)
-        if result.outcome == "refused" and DECLINED in result.text and not holder.inherited:
-            self._declined = Event("interrupt", time)
-
-    def _append(self, message: Message, *consequences: Call | Event) -> None:
-        self.entries.append(message)
-        if not message.inherited:
-            self.entries += consequences
-
-    def _end_turn(self) -> None:
-        if self._declined:
-            self.entries.append(self._declined)
-            self._declined = None
+            self.built.launch(tool.call_id, launched, description=description)
+        if result := convert_result(tool):
+            time = to_time(tool.state.time.end if tool.state.time else None)
+            media = map(convert_file, tool.state.attachments or [])
+            self.built.result(result, *media, time=time).parent_id = answer_id
+            if result.outcome == "refused" and DECLINED in result.text:
+                self.built.interrupt_unless_answered(time)
 
 
 def _steps(info: Assistant, parts: list[Part]) -> list[_Step]:

@@ -274,3 +274,17 @@ def test_a_mistake_in_a_price_file_is_named(tmp_path, saved, message):
 
     with pytest.raises(UsageError, match=f"p.toml: .*{message}"):
         stats(call(), prices=tmp_path / "p.toml")
+
+
+def test_a_price_file_may_name_a_provider_a_tier_and_a_region(tmp_path):
+    names = ["m", "Groq/m", "m (flex)", "m (us)", "m (fast, us)", "m-fast"]
+    tables = [f'["{name}"]\ninput = {rate}\noutput = 0\n' for rate, name in enumerate(names, 1)]
+    (tmp_path / "p.toml").write_text("".join(tables))
+
+    def rate(model="m", **fields):
+        return cost(call(model, (MILLION, 0, 0, 0), **fields), prices=tmp_path / "p.toml")
+
+    assert [rate(), rate(provider="acme"), rate(region="eu")] == [1, 1, 1]
+    assert [rate(provider="groq"), rate(tier="flex"), rate(region="us")] == [2, 3, 4]
+    assert [rate(fast=True, region="us"), rate("m-fast", fast=True)] == [5, 6]
+    assert rate(fast=True) is None

@@ -87,6 +87,40 @@ def test_worktrees_fold_into_their_project_and_the_costliest_comes_first(home):
     ]
 
 
+def test_every_spelling_of_a_windows_folder_is_one_project(home):
+    folders = [r"\\?\C:\shop", r"C:\shop", r"c:\SHOP", "C:/shop/", "/dev/shop", "/dev/Shop"]
+    for n, folder in enumerate(folders):
+        write_session(home, f"s{n}", user("Go"), assistant(f"c{n}"), cwd=folder, start=n)
+
+    assert column(stats(home, "--by", "project"), "project", "sessions") == [
+        (r"C:\shop", 4),
+        ("/dev/Shop", 1),
+        ("/dev/shop", 1),
+    ]
+
+
+def test_a_branch_has_a_row_in_each_of_its_projects(home):
+    places = [
+        ("/dev/blog", "main", 10),
+        ("/dev/shop", "main", 200),
+        ("/dev/shop/.worktrees/one", "main", 200),
+        ("/dev/shop", "fix", 300),
+        ("/dev/shop", "", 5),
+    ]
+    for n, (folder, branch, tokens) in enumerate(places):
+        answer = assistant(f"c{n}", tokens=(tokens, 0, 0, 0), gitBranch=branch)
+        write_session(home, f"s{n}", user("Go", gitBranch=branch), answer, cwd=folder, start=n)
+
+    assert column(stats(home, "--by", "branch"), "branch", "project", "sessions") == [
+        ("main", "/dev/shop", 2),
+        ("fix", "/dev/shop", 1),
+        ("main", "/dev/blog", 1),
+        (None, "/dev/shop", 1),
+    ]
+    first_row = run("stats", "--home", home, "--by", "branch").stdout.split("─\n")[1]
+    assert first_row.split()[:2] == ["main", "/dev/shop"]
+
+
 def test_by_session_lists_every_session_even_one_that_asked_nothing(home):
     title = {"type": "custom-title", "customTitle": "Cart"}
     write_session(home, "z", user("Go"), assistant("a"), title)
@@ -135,6 +169,29 @@ def test_tools_are_counted_with_their_failures_refusals_and_commonest_error(home
     assert tuple(report["total"].values()) == (8, 4, 1, "Read it first", 2)
 
 
+def test_commands_count_under_their_program_and_errors_under_their_cause(home):
+    commands = ["cd /a && git add one.py", "LANG=C git add two.py", "git log", "/usr/bin/make"]
+    uses = [tool_use(f"t{n}", "Bash", command=command) for n, command in enumerate(commands)]
+    no_match = "Exit code 128\nfatal: pathspec '{}' did not match any files"
+    write_session(
+        home,
+        "s1",
+        user("Go"),
+        assistant("a", [*uses, tool_use("r", "Read")]),
+        tool_result("t0", no_match.format("one.py"), is_error=True),
+        tool_result("t1", no_match.format("two.py"), is_error=True),
+        tool_result("t3", "Exit code 2", is_error=True),
+    )
+    cause = "fatal: pathspec … did not match any files"
+    figures = "calls", "failures", "commonest_error", "commonest_error_count"
+
+    assert column(stats(home, "--by", "command"), "command", *figures) == [
+        ("git", 3, 2, cause, 2),
+        ("make", 1, 1, "make failed", 1),
+    ]
+    assert column(stats(home, "--by", "tool"), "tool", *figures)[0] == ("Bash", 4, 3, cause, 2)
+
+
 def test_a_tool_call_is_dated_when_it_was_made(home):
     write_session(
         home,
@@ -152,6 +209,7 @@ def test_a_tool_call_is_dated_when_it_was_made(home):
     ("flags", "message"),
     [
         ("--by tool --by day", "--by tool cannot be combined"),
+        ("--by day --by command", "--by command cannot be combined"),
         ("--json --csv", "only one of --json and --csv"),
         ("--by year", "'year'"),
     ],

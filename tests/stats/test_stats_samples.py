@@ -11,7 +11,7 @@ from braindump_core import History, Output
 from support import CASES, RECORDED, figures, public, run_json
 
 SAMPLES = [*sorted(RECORDED.iterdir()), *sorted(CASES.iterdir())]
-DIMENSIONS = ("day", "week", "month", "project", "agent", "model", "session")
+GROUPINGS = [["day", "model"], ["week", "project", "agent"], ["month", "branch"], ["session"]]
 
 
 def written(hook, history, options):
@@ -26,10 +26,12 @@ def check_totals(home):
     usages = [session["usage"] for session in dump["sessions"]]
     calls, *tokens = figures(usages)
     only_totals = any(usage["api_calls"] is None for usage in usages)
-    turns = sum(len(history.turns(session)) for session in history.sessions())
-    assert usages
+    measured = [(len(history.turns(each)), history.cost(each)) for each in history.sessions()]
+    turns = sum(count for count, _ in measured)
+    if not usages:
+        pytest.skip("no installed source reads this sample")
 
-    for by in [*([name] for name in DIMENSIONS), ["day", "model", "session"]]:
+    for by in GROUPINGS:
         options = braindump_stats.Options(by=by, json=True)
         report = written(braindump_stats.run_command, history, options)
         rows, total = report["rows"], report["total"]
@@ -41,7 +43,11 @@ def check_totals(home):
         assert total["sessions"] == len(usages)
         cost = sum(row["cost_usd"] or 0 for row in rows)
         assert cost == pytest.approx(total["cost_usd"] or 0, abs=1e-3)
-        assert total["tokens_unknown"] or not any(u.get("tokens_unknown") for u in usages)
+
+    # The last grouping has a row for each session.
+    for row, usage, (_, cost) in zip(rows, usages, measured, strict=True):
+        assert row["tokens_unknown"] == usage.get("tokens_unknown", False) == cost.tokens_unknown
+        assert row["cost_usd"] == cost.usd
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
@@ -59,3 +65,12 @@ def test_the_cost_of_real_claude_logs_is_what_ccusage_calculates():
 
     # From `ccusage claude daily --offline`, version 20.0.24.
     assert (round(total["cost_usd"], 2), total["unpriced_calls"]) == (222.55, 0)
+
+
+def test_a_real_session_with_uncounted_work_is_a_lower_bound_in_stats_and_sql():
+    where = "--json", "--home", public("claude"), "--session", "2f7a33aa"
+
+    assert run_json("stats", *where)["total"]["tokens_unknown"] is True
+    assert run_json("sql", "SELECT tokens_unknown FROM sessions", *where) == [
+        {"tokens_unknown": True}
+    ]

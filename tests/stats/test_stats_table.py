@@ -42,7 +42,7 @@ def test_the_table_has_a_bar_for_each_row_and_says_what_the_cost_is(shop):
 
 
 @pytest.mark.parametrize("width", [40, 60, 80, 160])
-@pytest.mark.parametrize("by", ["day", "project", "session", "model", "tool"])
+@pytest.mark.parametrize("by", ["day", "project", "branch", "session", "model", "tool", "command"])
 def test_the_table_fits_the_width(shop, by, width):
     assert max(map(cell_len, table(shop, by, width=width).splitlines())) <= width
 
@@ -77,4 +77,4 @@ def test_escapes_and_markup_in_logs_are_shown_as_text(home, by):
     text = table(home, by)
 
     assert "\x1b" not in text
-    assert text.count("\\x1b[2J[red]x[/]") >= 2
+    assert text.count("\\x1b[2J[red]x[/]") >= (1 if by == "tool" else 2)  # A cause has no escape.

@@ -12,8 +12,9 @@ from msgspec.structs import asdict
 from braindump_core import History, Option, Output, hookimpl
 
 from ._data import write_report, write_rows
-from ._dimensions import Dimension
+from ._dimensions import TOOL_DIMENSIONS, Dimension
 from ._figures import price_notes
+from ._table import write_tool_table, write_usage_table
 from ._tools import count_tools
 from ._usage import add_up
 
@@ -35,8 +36,9 @@ class Options(Struct):
         self.by = list(dict.fromkeys(self.by)) or ["day"]
         if self.json and self.csv:
             raise ValueError("give only one of --json and --csv.")
-        if "tool" in self.by and len(self.by) > 1:
-            raise ValueError("--by tool cannot be combined with another --by.")
+        for name in TOOL_DIMENSIONS:
+            if name in self.by and len(self.by) > 1:
+                raise ValueError(f"--by {name} cannot be combined with another --by.")
 
 
 @hookimpl
@@ -46,25 +48,25 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def run_command(history: History, output: Output, options: Options) -> None:
-    if options.by == ["tool"]:
+    if options.by[0] in TOOL_DIMENSIONS:
         _report_tools(history, output, options)
     else:
         _report_usage(history, output, options)
 
 
 def _report_tools(history: History, output: Output, options: Options) -> None:
-    tools, total = count_tools(history)
-    rows = [{"tool": name, **asdict(figures)} for name, figures in tools.items()]
+    [by] = options.by
+    tools, total = count_tools(history, by)
+    rows = [{by: name, **asdict(figures)} for name, figures in tools.items()]
     if options.json:
         write_report(output, rows, total)
     elif options.csv:
-        write_rows(output, ["tool", *total.__struct_fields__], [row.values() for row in rows])
+        write_rows(output, [by, *total.__struct_fields__], [row.values() for row in rows])
     else:
-        from ._table import write_tool_table  # Late, since the pricer shares this package.
-
-        write_tool_table(output, tools, total)
+        write_tool_table(output, by, tools, total)
     if not rows and history.refs(any_start=True):
-        output.hint("the selected sessions and times hold no tool call.")
+        wanted = "tool call" if by == "tool" else "shell command"
+        output.hint(f"the selected sessions and times hold no {wanted}.")
 
 
 def _report_usage(history: History, output: Output, options: Options) -> None:
@@ -74,8 +76,6 @@ def _report_usage(history: History, output: Output, options: Options) -> None:
     elif options.csv:
         write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
-        from ._table import write_usage_table
-
         write_usage_table(output, report, history.selection.timezone)
 
     if not report.rows and history.refs(any_start=True):

@@ -4,14 +4,12 @@ Nothing here is markup, and no figure or label is cut: a label that does not fit
 goes above them. rich's own tables take seconds for a few thousand rows.
 """
 
-import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
-from rich.cells import cell_len, set_cell_size
 
-from braindump_core import Output
+from braindump_core import Output, cell_width, fit, wrap
 
 BOLD, DIM, CYAN = "1", "2", "36"
 SHORTEST_BAR, ROOMY_BAR, LONGEST_BAR = 5, 12, 30
@@ -63,7 +61,8 @@ class _Layout:
     def _fit(self) -> None:
         """Give up, in turn: wide gaps, labels beside their figures, and the lesser columns."""
         labels = sum(self.label_widths) + 2 * (len(self.label_widths) - 1)
-        for self.lead, self.gap in ((labels, 2), (labels, 1), (0, 2), (0, 1)):
+        for lead, gap in ((labels, 2), (labels, 1), (0, 2), (0, 1)):
+            self.lead, self.gap = lead, gap
             if self._room() >= (ROOMY_BAR if self.gap == 2 else SHORTEST_BAR):
                 break
         else:
@@ -89,10 +88,7 @@ class _Layout:
         if len(shown) < len(self.table.columns):
             notes = [*notes, "Some columns need a wider terminal, or --csv."]
         for note in notes:
-            wrapped = textwrap.wrap(
-                note, self.width, subsequent_indent="  ", break_on_hyphens=False
-            )
-            lines += [self._paint(text, DIM) for text in wrapped]
+            lines += [self._paint(text, DIM) for text in wrap(note, self.width)]
         return lines
 
     def _line(self, line: Line, style: str = "") -> list[str]:
@@ -100,15 +96,15 @@ class _Layout:
             line.figures[n].rjust(w + self.gap) for n, w in self.figure_widths.items()
         )
         bar = self._bar(line.size)
-        remarks = [self._paint(_cut(f"  {line.remark}", self.width), DIM)] if line.remark else []
+        remarks = [self._paint(f"  {fit(line.remark, self.width - 2)}", DIM)] if line.remark else []
         if self.lead:
-            labels = "  ".join(map(set_cell_size, line.labels, self.label_widths))
-            text = self._paint(set_cell_size(labels, self.lead) + figures, style)
+            labels = "  ".join(map(_padded, line.labels, self.label_widths))
+            text = self._paint(_padded(labels, self.lead) + figures, style)
             return [f"{text} {self._paint(bar, CYAN)}", *remarks]
         # Stacked: the labels get lines of their own, and the bar takes their place.
         label = "  ".join(line.labels)
-        if style and cell_len(label) <= self.bar_width:
-            return [self._paint(set_cell_size(label, self.bar_width) + figures, style)]
+        if style and cell_width(label) <= self.bar_width:
+            return [self._paint(_padded(label, self.bar_width) + figures, style)]
         above = [self._paint(text, style) for text in _flow(line.labels, self.width)]
         padding = " " * (self.bar_width - len(bar))
         return [*above, *remarks, self._paint(bar, CYAN) + padding + self._paint(figures, style)]
@@ -121,19 +117,19 @@ class _Layout:
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
-    return [max(map(cell_len, cells)) for cells in zip_longest(*rows, fillvalue="")]
+    return [max(map(cell_width, cells)) for cells in zip_longest(*rows, fillvalue="")]
 
 
 def _flow(labels: list[str], width: int) -> list[str]:
     """Put labels side by side while they fit."""
     lines = labels[:1]
     for label in labels[1:]:
-        if cell_len(joined := f"{lines[-1]}  {label}") <= width:
+        if cell_width(joined := f"{lines[-1]}  {label}") <= width:
             lines[-1] = joined
         else:
             lines.append(f"  {label}")
     return lines
 
 
-def _cut(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_width(text))

@@ -5,6 +5,7 @@ from datetime import tzinfo
 
 from braindump_core import Output, Tally, one_line
 
+from ._dimensions import Dimension
 from ._figures import all_tokens, counts, price_notes
 from ._layout import Column, Line, Table, write_table
 from ._tools import ToolFigures
@@ -53,14 +54,17 @@ def write_usage_table(output: Output, report: Report, zone: tzinfo | None) -> No
     )
 
 
-def write_tool_table(output: Output, tools: dict[str, ToolFigures], total: ToolFigures) -> None:
+def write_tool_table(
+    output: Output, by: Dimension, tools: dict[str, ToolFigures], total: ToolFigures
+) -> None:
     lines = [
         Line([one_line(name, LABEL_LENGTH)], _tool_figures(tool), tool.calls, _commonest(tool))
         for name, tool in tools.items()
     ]
-    notes = ["Bars show calls. Below a tool is its commonest error."]
+    notes = [f"Bars show calls. Below a {by} is the commonest cause of its failures."]
     write_table(
-        output, Table(["Tool"], TOOL_COLUMNS, lines, Line(["Total"], _tool_figures(total)), notes)
+        output,
+        Table([by.capitalize()], TOOL_COLUMNS, lines, Line(["Total"], _tool_figures(total)), notes),
     )
 
 
@@ -75,7 +79,7 @@ def _about_session(row: Row) -> str:
     if "session" not in row.labels:
         return ""
     facts = (row.labels[name] for name in ("agent", "project", "title"))
-    return "  ".join(one_line(fact, LABEL_LENGTH) for fact in facts if fact)
+    return " · ".join(filter(None, facts))
 
 
 def _figures(tally: Tally) -> list[str]:
@@ -125,4 +129,4 @@ def _tool_figures(tool: ToolFigures) -> list[str]:
 def _commonest(tool: ToolFigures) -> str:
     if tool.commonest_error is None:
         return ""
-    return f"{tool.commonest_error_count:,}x {one_line(tool.commonest_error) or '(no message)'}"
+    return f"{tool.commonest_error_count:,}x {tool.commonest_error}"

@@ -1,13 +1,13 @@
-"""`--by tool`: how often each tool was called, failed or was refused."""
+"""`--by tool` and `--by command`: how often each tool or program ran, failed or was refused."""
 
 from collections import Counter, defaultdict
 from functools import partial
 
 from msgspec import Struct, field
 
-from braindump_core import History, Selection, Session
+from braindump_core import History, Selection, Session, ToolRun
 
-ERROR_LENGTH = 300  # As in a turn's `errors`.
+from ._dimensions import Dimension
 
 
 class ToolFigures(Struct):
@@ -33,11 +33,11 @@ class _Counts(Struct):
         return ToolFigures(self.calls, self.errors.total(), self.refusals, error, count)
 
 
-def count_tools(history: History) -> tuple[dict[str, ToolFigures], ToolFigures]:
-    """The figures of each tool, the most used first, and their total."""
+def count_tools(history: History, by: Dimension) -> tuple[dict[str, ToolFigures], ToolFigures]:
+    """The figures of each tool or program, the most used first, and their total."""
     tools: dict[str, _Counts] = defaultdict(_Counts)
     total = _Counts()
-    for counted in history.map(partial(_count, history.selection), any_start=True):
+    for counted in history.map(partial(_count, history.selection, by), any_start=True):
         for name, counts in counted.items():
             tools[name].add(counts)
             total.add(counts)
@@ -45,13 +45,21 @@ def count_tools(history: History) -> tuple[dict[str, ToolFigures], ToolFigures]:
     return {name: tools[name].figures() for name in names}, total.figures()
 
 
-def _count(selection: Selection, session: Session) -> dict[str, _Counts]:
+def _count(selection: Selection, by: Dimension, session: Session) -> dict[str, _Counts]:
     tools: dict[str, _Counts] = defaultdict(_Counts)
     for _, run in session.tool_runs():
-        if selection.covers(run.message.timestamp):
-            counts = tools[run.name]
+        if selection.covers(run.message.timestamp) and (name := _name(run, by)) is not None:
+            counts = tools[name]
             counts.calls += 1
             counts.refusals += run.outcome == "refused"
-            if (error := run.error) is not None:
-                counts.errors[error[:ERROR_LENGTH]] += 1
+            if (cause := run.cause) is not None:
+                counts.errors[cause] += 1
     return tools
+
+
+def _name(run: ToolRun, by: Dimension) -> str | None:
+    if by == "tool":
+        return run.name
+    if run.use and (run.use.command or run.use.kind == "shell"):
+        return run.use.program or "unknown"
+    return None

@@ -51,7 +51,7 @@ _SIGNS = [
         rf"(\(?{_EXCEPTION}(?: \[\w++\])?[:)] .+)|\[({_EXCEPTION}: .+)\]"
         rf"|\W*+(?:{_PLACE} )?(?:[\w.+-]++: )?((?i:fatal error|error|fatal|panic)"
         r"(?:\[[\w-]++\]| [A-Z]++\d++)?: .+)",
-        r"(?:FAILED|ERROR) \S++ - (.+)|npm (?:ERR!|error) (.+)|\s*+[×✗✘❌] ++(.+)",
+        r"(?:FAILED|ERROR) \S++ - (.+)|npm (?:ERR!|error) (.+)|\s*+[\xd7✗✘❌] ++(.+)",
         r"\s*+\S+?\.\w++:\d++:\d++: (.+)|\s++\S+?_test\.go:\d++: (.+)",  # Compilers and tests.
         r"([A-Z]{1,5}\d{3,4} .+)|\s++\d++:\d++ ++error ++(.+?)(?:  |$)",  # Linters.
         r"\s*+((?:Assertion|Failure/Error|assertion)\b.+|expect\(.+)",

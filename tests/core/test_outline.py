@@ -63,7 +63,7 @@ def test_an_outline_has_the_work_before_in_and_after_the_turns():
         ),
         ("subagent", "Unlaunched"),
     ]
-    assert steps[2].steps[3].run.error == "No such file"
+    assert steps[2].steps[3].trouble == "failed: No such file"
 
 
 def test_what_is_logged_twice_is_one_step():

@@ -30,7 +30,7 @@ from ._pipeline.history import History
 from ._pipeline.selection import Selection
 from ._plugins.declarations import Exporter, Option
 from ._reports.encode import encode_json, write_csv, write_json
-from ._reports.outline import Step, outline
+from ._reports.outline import Step, outline, title_of
 from ._reports.output import Output
 from ._reports.replace import replace_file
 from ._reports.resume import resume_line
@@ -128,6 +128,7 @@ __all__ = [
     "replace_file",
     "resume_line",
     "table_columns",
+    "title_of",
     "tool_runs",
     "turn_finder",
     "wrap",

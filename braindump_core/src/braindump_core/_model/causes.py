@@ -5,6 +5,7 @@ There are two steps: find the telling line, and take out of it what belongs to t
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 # Only so much of an output's start, of its end and of each line is read, which bounds the time.
 _EDGE_LENGTH, _LINE_LENGTH = 30_000, 400
@@ -88,16 +89,27 @@ def cause_of_failure(output: str, command: str | None) -> str | None:
 
     `command` is what a shell was given, if the output is a shell's.
     """
-    if len(output) > 2 * _EDGE_LENGTH:
-        output = f"{output[:_EDGE_LENGTH]}\n{output[-_EDGE_LENGTH:]}"
-    lines = [line[:_LINE_LENGTH].rstrip() for line in _COLOUR.sub("", output).splitlines()]
-    lines = [_LABEL.sub("", line) for line in lines if line]
+    lines = _plain_lines(output)
     echoes = set(_WORD.findall(_QUOTED.sub(_GAP, (command or "")[: _LINE_LENGTH * 5])))
     for line in _telling_lines(lines, from_shell=command is not None):
         cause = _generalize(line, echoes)
         if set(re.findall(r"[^\W\d_]{2,}", cause.lower())) - _EMPTY_WORDS:
             return cause
     return None
+
+
+def telling_line(output: str, command: str | None) -> str:
+    """The line that tells the cause, with its particulars, or else the first line."""
+    lines = _plain_lines(output)
+    telling = chain(_telling_lines(lines, from_shell=command is not None), lines)
+    return next(filter(None, telling), "").strip()
+
+
+def _plain_lines(output: str) -> list[str]:
+    if len(output) > 2 * _EDGE_LENGTH:
+        output = f"{output[:_EDGE_LENGTH]}\n{output[-_EDGE_LENGTH:]}"
+    lines = [line[:_LINE_LENGTH].rstrip() for line in _COLOUR.sub("", output).splitlines()]
+    return [_LABEL.sub("", line) for line in lines if line]
 
 
 def _telling_lines(lines: list[str], *, from_shell: bool) -> Iterator[str]:

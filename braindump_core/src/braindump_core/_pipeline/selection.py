@@ -25,6 +25,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     project: str | None = None  # Absolute. None is every project.
     project_name: str | None = None  # The project as typed, if that is a name and no folder.
+    all_projects: bool = False  # The user said --all, for a command whose default is narrower.
     subdirs: bool = True
     agents: tuple[str, ...] = ()  # Empty is every agent.
     session_id: str | None = None

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from .._model.causes import telling_line
 from .._model.entries import (
     Entry,
     Event,
@@ -22,8 +23,10 @@ from .._model.session import Session, Subagent
 from .._model.tool_runs import ToolRun, tool_runs
 from .._model.turns import Turn
 from .diff import split_edit
+from .text import one_line
 
 _DEEPEST_NESTING = 8
+_TITLE_LENGTH = 200
 _INTERRUPTS = ("interrupt", "inferred_interrupt")
 
 StepKind = Literal[
@@ -67,6 +70,16 @@ class Step(Struct, gc=False):
     def rewound(self) -> bool:
         return type(self.entry) is Message and self.entry.rewound
 
+    @property
+    def trouble(self) -> str | None:
+        """What went wrong with a tool: `refused`, `interrupted`, or `failed: ` and why."""
+        if self.run is None:
+            return None
+        if (error := self.run.error) is None:
+            return {"refused": "refused", "stopped": "interrupted"}.get(self.run.outcome or "")
+        why = telling_line(error, self.run.use.command if self.run.use else None)
+        return f"failed: {why}" if why else "failed"
+
     def split_input(self) -> tuple[Any, list[str]]:
         """A tool's input, less what a diff shows better, and the lines of that diff.
 
@@ -88,6 +101,14 @@ def outline(session: Session, turns: list[Turn]) -> list[Step]:
     for subagent in session.subagents:
         steps += builder.subagents(subagent.launched_by, depth=1)
     return steps
+
+
+def title_of(session: Session, turns: list[Turn]) -> str | None:
+    """A printable line to know a session by: its title, its first prompt, or a subagent's task."""
+    texts = [session.title or "", *(turn.user_text for turn in turns)]
+    texts += [subagent.description for subagent in session.subagents]
+    text = next(filter(str.strip, texts), "")
+    return one_line(text.lstrip()[: 10 * _TITLE_LENGTH], _TITLE_LENGTH) or None
 
 
 class _Builder:
@@ -150,9 +171,11 @@ class _Builder:
                     yield Step("unknown", block.kind, message, block=block)
 
     def _subject(self, use: ToolUse) -> str:
-        """Files in the session's folder go by their short names."""
-        if use.skill or not (use.paths and self._folder):
+        """What it acted on, without the session's folder before a file or in a leading `cd`."""
+        if use.skill or not self._folder:
             return use.subject
+        if not use.paths:
+            return use.subject.removeprefix(f"cd {self._folder} && ")
         inside = (f"{self._folder}/", f"{self._folder}\\")
         cut = len(self._folder) + 1
         return ", ".join(path[cut:] if path.startswith(inside) else path for path in use.paths)

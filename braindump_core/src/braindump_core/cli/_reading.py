@@ -63,6 +63,7 @@ def make_request(
         timezone=chosen.timezone,
         homes=chosen.home,
     )
+    selection = msgspec.structs.replace(selection, all_projects=chosen.all_)
     later = build_options(LaterOptions, given["later"])
     run.configure(_switched_on(given), later.prices, later.jobs)
     options = build_options(run.plugins.options_type(plugin), given[plugin])

@@ -1,0 +1,1 @@
+"""The commands that lead back to a session: `sessions`, `show` and `files`."""

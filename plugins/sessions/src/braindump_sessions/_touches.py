@@ -1,0 +1,107 @@
+"""Find the edits and reads of files in a session."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from msgspec import Struct
+
+from braindump_core import (
+    History,
+    Session,
+    Subagent,
+    ToolKind,
+    ToolRun,
+    fold_worktree,
+    path_key,
+    turn_finder,
+)
+
+_FROM_HERE = re.compile(r"(\.\.?|~)([\\/]|$)")
+_ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]")
+
+
+class Touch(Struct):
+    """The edits, or the reads, of one file in one turn."""
+
+    agent: str
+    session_id: str
+    turn: int | None
+    timestamp: datetime | None  # Of the last one.
+    kind: ToolKind
+    path: str
+    user_text: str | None
+    count: int = 0
+
+
+class FileUse(Struct):
+    project: str | None
+    path: str
+    edits: int = 0
+    reads: int = 0
+    sessions: int = 1
+
+
+class PathPattern:
+    """A whole path, or its last parts. A folder stands for the files below it."""
+
+    def __init__(self, typed: str) -> None:
+        self._is_folder = typed.endswith(("/", "\\")) or os.path.isdir(typed)
+        spellings = [typed]
+        if _FROM_HERE.match(typed) or os.path.isabs(typed):
+            here = os.path.abspath(os.path.expanduser(typed))
+            spellings = [here, os.path.realpath(here)]
+        self._is_whole = _ABSOLUTE.match(spellings[0]) is not None
+        keys = (path_key(fold_worktree(path)).replace("\\", "/") for path in spellings)
+        self._keys = {f"/{key.strip('/')}/".replace("//", "/") for key in keys}
+
+    def matches(self, path: str) -> bool:
+        key = f"/{path_key(path).lstrip('/')}/"
+        ignores_case = "\\" in path or key[2:3] == ":"  # As Windows does.
+        for wanted in map(str.lower, self._keys) if ignores_case else self._keys:
+            if self._is_whole:
+                if key.startswith(wanted):
+                    return True
+            elif key.endswith(wanted) or (self._is_folder and wanted in key):
+                return True
+        return False
+
+
+def took_effect(run: ToolRun) -> bool:
+    """Some agents log no results, so a run without one counts."""
+    return run.outcome in ("ok", None)
+
+
+def count_uses(history: History, session: Session) -> list[FileUse]:
+    uses: dict[str, FileUse] = {}
+    for _, _, kind, path in _accesses(history, session):
+        use = uses.setdefault(path_key(path), FileUse(session.project, path))
+        use.edits += kind == "edit"
+        use.reads += kind == "read"
+    return list(uses.values())
+
+
+def find_touches(history: History, pattern: PathPattern, session: Session) -> list[Touch]:
+    accesses = [each for each in _accesses(history, session) if pattern.matches(each[-1])]
+    turn_of = turn_finder(history.turns(session) if accesses else [])
+    touches: dict[tuple[int | None, str, str], Touch] = {}
+    for subagent, run, kind, path in accesses:
+        turn, time = turn_of(subagent or run.message), run.message.timestamp
+        index, prompt = (turn.index, turn.user_text) if turn else (None, None)
+        new = Touch(session.agent, session.id, index, time, kind, path, prompt)
+        touch = touches.setdefault((index, kind, path_key(path)), new)
+        touch.count += 1
+        touch.timestamp = max(filter(None, [touch.timestamp, time]), default=None)
+    return list(touches.values())
+
+
+def _accesses(
+    history: History, session: Session
+) -> Iterator[tuple[Subagent | None, ToolRun, ToolKind, str]]:
+    """Each file of each edit or read within the time bounds, with worktrees folded."""
+    for subagent, run in session.tool_runs():
+        use = run.use
+        is_access = use and use.kind in ("edit", "read") and took_effect(run)
+        if use and is_access and history.selection.covers(run.message.timestamp):
+            yield from ((subagent, run, use.kind, fold_worktree(path)) for path in use.paths)

@@ -9,6 +9,7 @@ from genai_prices.types import ClauseEquals, ModelInfo, ModelPrice
 
 from braindump_core import Call, History, Session, Tokens
 from braindump_stats import list_prices
+from braindump_stats._listings import find_listing
 from support import RECORDED
 
 DECEMBER = datetime(2026, 12, 20, tzinfo=UTC)
@@ -74,6 +75,8 @@ def test_a_gateway_passes_on_the_makers_rate_unless_the_agent_logged_a_cost(mode
         ("openai/gpt-oss-120b:free", "openrouter"),
         ("claude-sonnet-4-5-fast", "anthropic"),
         ("gemini-3.6-flash-lite", "google"),
+        ("claude-opus-5-6-1", "anthropic"),
+        pytest.param("x-" * 100_000 + "claude-sonnet-4-5", "google", id="huge name"),
         ("deepseek-r1", "ollama"),
         ("deepseek-r1:8b", None),
         ("deepseek-r1:8b", "anthropic"),
@@ -124,6 +127,18 @@ def test_a_variant_a_local_model_or_another_sellers_has_no_price(model, provider
 )
 def test_a_tier_or_a_region_has_its_own_rate_or_none(model, fields, rate):
     assert input_rate(model, **fields) == rate
+
+
+@pytest.mark.parametrize("seller", ["anthropic", "github-copilot", "google", "openai", "x-ai"])
+def test_no_listed_model_is_mistaken_for_a_variant_of_another(seller):
+    snapshot = data_snapshot.get_snapshot()
+    provider = snapshot.find_provider(None, seller, None)
+    names = [model.id for model in provider.models if "gpt-oss" not in model.id]
+    entries = {name: provider.find_model(name) for name in names}
+    rated = {n: e for n, e in entries.items() if e and e.get_prices(DECEMBER).input_mtok}
+
+    assert len(rated) > 10
+    assert {name: find_listing(name, seller, None).model for name in rated} == rated
 
 
 def test_a_tier_has_no_rate_before_the_date_from_which_it_is_listed():

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from claude_logs import assistant, user, write_session
-from support import run, run_json, run_process
+from support import ROOT, run, run_json, run_process
 
 SONNET = "claude-sonnet-4-6"  # $3 for a million tokens of input.
 PRICER = "@hookimpl\ndef price_call(call):\n    {}\n"
@@ -31,10 +31,11 @@ def save(path, rates):
     return path
 
 
-def test_a_stranger_prices_what_it_knows_and_leaves_the_rest_to_the_list(install):
-    install("pricer", "zeta", PRICER.format("return 5.0 if call.model == 'acme-1' else None"))
+def test_the_manuals_pricer_prices_what_it_knows_and_leaves_the_rest_to_the_list(install):
+    manual = (ROOT / "docs/stats.md").read_text(encoding="utf-8")
+    install("pricer", "zeta", manual.split("```python")[1].split("```")[0])
 
-    assert costs() == {"acme-1": 5, SONNET: 3}
+    assert costs() == {"acme-1": 2, SONNET: 3}
 
 
 def test_the_first_answer_by_name_wins_even_if_it_is_free(install):

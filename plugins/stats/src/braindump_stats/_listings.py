@@ -13,9 +13,11 @@ from genai_prices.types import ModelInfo, Provider
 
 from ._new_models import NEW_MODELS
 
-# Words that may follow a listed name without changing its rates: dates, versions and effort.
+_LONGEST_NAME = 300  # No listed name is near this, and matching a huge one would be slow.
+# Words that may follow a listed name without changing its rates: dates, revisions and effort.
+# A single digit is none of them, but the version of a newer model.
 _SAME_PRICE = re.compile(
-    r"\d+|v\d+|1m|latest|preview|exp|beta|default|customtools"
+    r"0|\d\d+|v\d+|1m|latest|preview|exp|beta|default|customtools"
     r"|thinking|minimal|low|medium|high|xhigh|max"
 )
 _TIER_IN_NAME = re.compile(r"(.+)[-:](fast|flex|priority)")
@@ -45,8 +47,9 @@ class Listing(NamedTuple):
 
 
 def find_listing(name: str, provider: str | None, tier: str | None) -> Listing | None:
+    """The entry for a call, or None if no entry is known to hold for it."""
     name, provider = name.lower(), (provider or "").lower()
-    if _LOCAL.search(f"{provider} {name.rpartition('/')[0]}"):
+    if len(name) > _LONGEST_NAME or _LOCAL.search(f"{provider} {name.rpartition('/')[0]}"):
         return None
     if named := _TIER_IN_NAME.fullmatch(name):
         name, tier = named.groups()
@@ -97,6 +100,7 @@ def _spellings(name: str) -> list[str]:
 
 
 def _entry(seller: Provider, name: str) -> ModelInfo | None:
+    """A seller's entry with rates for exactly this model: the library's, or else a bundled one."""
     if seller.id == "openai" and "gpt-oss" in name:
         return None  # OpenAI does not serve these: the call went to some server with its API.
     listed = seller.find_model(name, all_providers=get_snapshot().providers)

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from .entries import Call, Entry, Tokens
+from .entries import Call, Entry, Event, Message, Tokens, ToolResult
 from .session import Subagent
+from .tool_runs import ToolRun, tool_runs
 
 
 class Skill(Struct, frozen=True, gc=False):
@@ -58,6 +59,25 @@ class Turn(Work, kw_only=True, gc=False):
     def calls(self) -> list[Call]:
         """The calls that count in its figures, and then those of its subagents."""
         return answer_calls(self.entries) + [c for run in self.subagents for c in run.calls()]
+
+    def cut_short(self) -> list[ToolRun]:
+        """The tool calls that were refused, stopped or left unanswered when it was interrupted."""
+        response: set[int] = set()  # Its messages.
+        stopped: set[int] = set()
+        call_id, answered = None, False
+        for entry in self.entries:
+            if type(entry) is Event and entry.kind in ("interrupt", "inferred_interrupt"):
+                stopped = response
+            elif type(entry) is Message:
+                if entry.origin == "model":
+                    # The model went on, so whatever was refused before did not end the turn.
+                    if entry.call_id != call_id or (answered and call_id is None):
+                        response = set()
+                    call_id, answered = entry.call_id, False
+                response.add(id(entry))
+                answered = answered or any(type(block) is ToolResult for block in entry.content)
+        runs = [run for run in tool_runs(self.entries) if run.use and id(run.message) in stopped]
+        return [run for run in runs if run.outcome not in ("ok", "failed")]
 
 
 def turn_finder(turns: Iterable[Turn]) -> Callable[[Entry | Subagent], Turn | None]:

@@ -18,9 +18,7 @@ def interrupts(home, *args):
 
 def listing(*entries, json=False, is_terminal=False):
     """Run the command on one turn."""
-    history = History()
-    session = Session(entries=[Message("human", [Text("Go")]), *entries])
-    history.sessions = lambda any_start: [session]
+    history = History.of(Session(entries=[Message("human", [Text("Go")]), *entries]))
     stream = io.BytesIO()
     output = type("Screen", (Output,), {"width": 80})(stream)
     output.is_terminal = is_terminal

@@ -13,6 +13,9 @@ from braindump_core import History, Option, Output, encode_json, hookimpl, write
 from ._find import find_interrupts
 from ._listing import write_listing
 
+OVERVIEW = ("Review", "List the turns that you interrupted, and what you said next.")
+WORKER_SAFE = True
+
 
 class Options(msgspec.Struct):
     json: Annotated[bool, Option("Write a JSON array, with every text whole.")] = False

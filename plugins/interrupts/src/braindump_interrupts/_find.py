@@ -1,21 +1,13 @@
 """Find the interrupted turns, and what each was doing when it was stopped."""
 
 from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
 
-from braindump_core import (
-    Entry,
-    Event,
-    History,
-    Message,
-    Session,
-    Tokens,
-    ToolResult,
-    Turn,
-    tool_runs,
-)
+from braindump_core import History, Session, Tokens, Turn
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
@@ -57,15 +49,16 @@ class Interrupt(Struct):
 
 def find_interrupts(history: History) -> list[Interrupt]:
     """Newest first, across sessions."""
-    found = []
-    for session in history.sessions(any_start=True):
-        found += [
-            _describe(session, turn)
-            for turn in history.turns(session)
-            if turn.interrupted and history.selection.covers(turn.timestamp)
-        ]
-        del session  # Or it would live on while the next one is parsed.
+    found = chain.from_iterable(history.map(partial(_in_session, history), any_start=True))
     return sorted(found, key=lambda interrupt: interrupt.timestamp or _UNDATED)[::-1]
+
+
+def _in_session(history: History, session: Session) -> list[Interrupt]:
+    return [
+        _describe(session, turn)
+        for turn in history.turns(session)
+        if turn.interrupted and history.selection.covers(turn.timestamp)
+    ]
 
 
 def _describe(session: Session, turn: Turn) -> Interrupt:
@@ -77,7 +70,11 @@ def _describe(session: Session, turn: Turn) -> Interrupt:
         working_dir=session.working_dir,
         user_text=turn.user_text,
         mid_turn_messages=turn.mid_turn_messages,
-        running_tools=_running_tools(turn.entries),
+        running_tools=[
+            RunningTool(run.name, run.use.input, refused=run.outcome == "refused")
+            for run in turn.cut_short()
+            if run.use
+        ],
         post_interrupt_text=turn.post_interrupt_text or "",
         interrupt_inferred=turn.interrupt_inferred,
         duration_seconds=turn.duration_seconds,
@@ -91,27 +88,3 @@ def _describe(session: Session, turn: Turn) -> Interrupt:
             for run in turn.subagents
         ],
     )
-
-
-def _running_tools(entries: list[Entry]) -> list[RunningTool]:
-    """The tools that were refused, stopped or unanswered in the last response that was stopped."""
-    response: set[int] = set()  # Its messages.
-    stopped = response
-    call_id, answered = None, False
-    for entry in entries:
-        if isinstance(entry, Event) and entry.kind in ("interrupt", "inferred_interrupt"):
-            stopped = response
-        elif isinstance(entry, Message):
-            if entry.origin == "model":
-                # The model went on, so whatever was refused before did not end the turn.
-                if entry.call_id != call_id or (answered and call_id is None):
-                    response = set()
-                call_id, answered = entry.call_id, False
-            response.add(id(entry))
-            answered = answered or any(isinstance(block, ToolResult) for block in entry.content)
-    return [
-        RunningTool(run.use.name, run.use.input, refused=outcome == "refused")
-        for run in tool_runs(entries)
-        if run.use and id(run.message) in stopped
-        if (outcome := run.results[0].outcome if run.results else None) not in ("ok", "failed")
-    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from braindump_core import Output, Selection, Tokens, one_line
+from braindump_core import Output, Selection, Tokens, one_line, plural
 
 from ._find import Interrupt, RunningTool
 
@@ -65,7 +65,7 @@ def _spending(interrupt: Interrupt) -> Iterator[str]:
         yield f"{minutes:,} min {seconds} s" if minutes else f"{seconds} s"
     if interrupt.api_calls:
         tokens = _tokens(interrupt.tokens, interrupt.tokens_unknown)
-        yield f"{_plural(interrupt.api_calls, 'call')}, {tokens}"
+        yield f"{plural(interrupt.api_calls, 'call')}, {tokens}"
     elif interrupt.tokens_unknown:
         yield "tokens unknown"
     elif interrupt.estimated_input_tokens:
@@ -77,7 +77,7 @@ def _spending(interrupt: Interrupt) -> Iterator[str]:
     if runs := interrupt.subagents:
         total = sum((run.tokens for run in runs), Tokens())
         tokens = _tokens(total, any(run.tokens_unknown for run in runs))
-        yield f"{_plural(len(runs), 'subagent')}, {tokens}"
+        yield f"{plural(len(runs), 'subagent')}, {tokens}"
 
 
 def _tokens(tokens: Tokens, partly_unknown: bool) -> str:
@@ -85,7 +85,3 @@ def _tokens(tokens: Tokens, partly_unknown: bool) -> str:
     if not partly_unknown:
         return counts
     return "tokens unknown" if tokens == Tokens() else f"at least {counts}"
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,56 @@
+"""All the friction of a history."""
+
+from functools import partial
+
+from msgspec import Struct
+
+from braindump_core import History, Session, SessionRef
+
+from .corrections import (
+    Correction,
+    Refusal,
+    RefusedCall,
+    find_corrections,
+    find_refused_calls,
+    group_refusals,
+    rank_corrections,
+)
+from .errors import Failure, RecurringError, find_failures, group_failures
+from .loops import Loop, find_loops
+from .reading import Finding, Reading, of_type
+from .rebuilds import CacheRebuilds, Rebuild, add_up_rebuilds, find_rebuilds
+
+
+class Friction(Struct):
+    """Each list has the most useful first."""
+
+    errors: list[RecurringError]
+    corrections: list[Correction]
+    refusals: list[Refusal]
+    loops: list[Loop]
+    cache_rebuilds: CacheRebuilds
+
+
+def gather_friction(history: History, refs: list[SessionRef]) -> Friction:
+    results = history.map(partial(_read, history), refs=refs)
+    return rank_friction([finding for findings in results for finding in findings])
+
+
+def _read(history: History, session: Session) -> list[Finding]:
+    return find_friction(Reading(history, session))
+
+
+def find_friction(reading: Reading) -> list[Finding]:
+    finders = (find_failures, find_corrections, find_refused_calls, find_loops, find_rebuilds)
+    return [finding for find in finders for finding in find(reading)]
+
+
+def rank_friction(findings: list[Finding]) -> Friction:
+    loops = of_type(Loop, findings)
+    return Friction(
+        errors=group_failures(of_type(Failure, findings)),
+        corrections=rank_corrections(of_type(Correction, findings)),
+        refusals=group_refusals(of_type(RefusedCall, findings)),
+        loops=sorted(loops, key=lambda loop: (-loop.count, -loop.cost.picodollars)),
+        cache_rebuilds=add_up_rebuilds(of_type(Rebuild, findings)),
+    )

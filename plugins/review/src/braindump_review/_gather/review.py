@@ -1,0 +1,130 @@
+"""The whole review of a history: what it cost, what it delivered, and its friction."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from functools import partial
+
+from msgspec import Struct
+
+from braindump_core import History, Session, SessionRef, Tally, path_key
+
+from .deliveries import (
+    Commit,
+    PullRequest,
+    distinct_commits,
+    distinct_pull_requests,
+    find_deliveries,
+)
+from .files import ChangedFile, find_changed_files, merge_files
+from .friction import Friction, find_friction, rank_friction
+from .reading import Finding, Reading, of_type
+
+_TITLE_LENGTH = 200
+
+
+class SessionSummary(Struct):
+    agent: str
+    session_id: str
+    title: str  # Or else the start of the first prompt.
+    project: str | None
+    start: datetime | None
+    tally: Tally  # Within the time bounds.
+    parts: dict[tuple[date | None, str | None], Tally]  # The same, by day and model.
+
+
+class Share(Struct):
+    """What one project, model or agent used."""
+
+    name: str | None
+    tally: Tally
+
+
+class Review(Struct):
+    """Shares and sessions have the dearest first, and deliveries the newest."""
+
+    first_day: date | None
+    last_day: date | None
+    total: Tally
+    projects: list[Share]
+    models: list[Share]
+    agents: list[Share]
+    sessions: list[SessionSummary]
+    pull_requests: list[PullRequest]
+    commits: list[Commit]
+    delivering: Tally  # The sessions that have a commit or a pull request, each once.
+    files: list[ChangedFile]
+    friction: Friction
+
+
+def gather_review(history: History, refs: list[SessionRef]) -> Review:
+    sessions: list[SessionSummary] = []
+    findings: list[Finding] = []
+    spellings: dict[str, str] = {}  # Of a project that has several, the first seen stands.
+    for session, found in history.map(partial(_read, history), refs=refs):
+        if session.project:
+            session.project = spellings.setdefault(path_key(session.project), session.project)
+        findings += found
+        if session.parts:
+            sessions.append(session)
+
+    days = [day for session in sessions for day, _ in session.parts if day]
+    pull_requests = distinct_pull_requests(of_type(PullRequest, findings))
+    commits = distinct_commits(of_type(Commit, findings))
+    delivering = {(each.agent, each.session_id) for each in (*pull_requests, *commits)}
+    return Review(
+        first_day=min(days, default=None),
+        last_day=max(days, default=None),
+        total=_add_up(sessions),
+        projects=_shares(sessions, lambda session, model: session.project),
+        models=_shares(sessions, lambda session, model: model),
+        agents=_shares(sessions, lambda session, model: session.agent),
+        sessions=sorted(sessions, key=lambda session: _size(session.tally), reverse=True),
+        pull_requests=pull_requests,
+        commits=commits,
+        delivering=_add_up(s for s in sessions if (s.agent, s.session_id) in delivering),
+        files=merge_files(of_type(ChangedFile, findings)),
+        friction=rank_friction(findings),
+    )
+
+
+def _read(history: History, session: Session) -> tuple[SessionSummary, list[Finding]]:
+    reading = Reading(history, session)
+    title = session.title or next((turn.user_text for turn in reading.turns if turn.user_text), "")
+    summary = SessionSummary(
+        agent=session.agent,
+        session_id=session.id,
+        title=title[:_TITLE_LENGTH],
+        project=session.project,
+        start=session.start,
+        tally=Tally(),
+        parts=history.tallies(session, reading.turns),
+    )
+    summary.tally.add_session(summary.parts.values())
+    found = [*find_friction(reading), *find_deliveries(reading), *find_changed_files(reading)]
+    return summary, found
+
+
+def _add_up(sessions: Iterable[SessionSummary]) -> Tally:
+    total = Tally()
+    for session in sessions:
+        total.add_session(session.parts.values())
+    return total
+
+
+def _shares(
+    sessions: list[SessionSummary], name_of: Callable[[SessionSummary, str | None], str | None]
+) -> list[Share]:
+    tallies: dict[str | None, Tally] = defaultdict(Tally)
+    for session in sessions:
+        parts = defaultdict(list)
+        for (_, model), part in session.parts.items():
+            parts[name_of(session, model)].append(part)
+        for name, its_parts in parts.items():
+            tallies[name].add_session(its_parts)
+    shares = [Share(name, tally) for name, tally in tallies.items()]
+    return sorted(shares, key=lambda share: _size(share.tally), reverse=True)
+
+
+def _size(tally: Tally) -> tuple[int, int]:
+    return tally.cost.picodollars, tally.tokens.prompt_size + tally.tokens.output

@@ -1,0 +1,57 @@
+"""Arrange a Markdown document so that it fits a number of tokens, and says what it left out."""
+
+from msgspec import Struct
+
+CHARACTERS_PER_TOKEN = 4
+LEAST_TOKENS = 40  # Enough for a total, and for saying that the rest is missing.
+
+
+class Section(Struct, kw_only=True):
+    chapter: str
+    title: str
+    lead: str = ""  # A sentence, the head of a table, or both.
+    items: list[str]  # Rows or list items, the most important first.
+    total: int  # How many there are, with those that did not make it into `items`.
+    weight: float = 1  # Under a budget, sections get items in proportion to this.
+
+
+def arrange(openings: list[str], sections: list[Section], max_tokens: int | None) -> str:
+    """Write the first of the `openings` that fits, and as many items as fit after it."""
+    sections = [section for section in sections if section.items]
+    whole = _write(openings[0], sections, [len(section.items) for section in sections])
+    if max_tokens is None or len(whole) <= (room := max_tokens * CHARACTERS_PER_TOKEN):
+        return whole
+
+    counts = [0] * len(sections)
+    opening = next((o for o in openings if len(_write(o, sections, counts, True)) <= room), None)
+    if opening is None:
+        return f"{openings[-1]}\n\nAll else was left out to fit --max-tokens.\n"
+    # Every section's first item comes before any section's second, unless weights say otherwise.
+    queue = sorted(
+        (rank / section.weight, -section.weight, number, rank)
+        for number, section in enumerate(sections)
+        for rank in range(len(section.items))
+    )
+    for *_, number, rank in queue:
+        if counts[number] == rank:  # Or else a more important one did not fit.
+            counts[number] += 1
+            counts[number] -= len(_write(opening, sections, counts, True)) > room
+    return _write(opening, sections, counts, True)
+
+
+def _write(opening: str, sections: list[Section], counts: list[int], is_cut: bool = False) -> str:
+    blocks, chapter, left_out = [opening], "", []
+    for section, count in zip(sections, counts, strict=True):
+        more = section.total - count
+        if more and is_cut:
+            left_out.append(f"{section.title.lower()} ({more:,})")
+        if count:
+            if section.chapter != chapter:
+                blocks.append(f"## {(chapter := section.chapter)}")
+            blocks.append(f"### {section.title}")
+            blocks.append("\n".join([section.lead, *section.items[:count]]).lstrip())
+            if more and not is_cut:
+                blocks.append(f"And {more:,} more.")
+    if left_out:
+        blocks.append(f"Left out to fit --max-tokens: {', '.join(left_out)}.")
+    return "\n\n".join(blocks) + "\n"

@@ -33,6 +33,13 @@ def public(name):
     return Path(samples, name)
 
 
+def every_sample():
+    """Each home of the fixtures, and of the public samples if they are at hand, as parameters."""
+    roots = [RECORDED, CASES, *filter(None, [os.environ.get("BRAINDUMP_PUBLIC_SAMPLES")])]
+    homes = [home for root in roots for home in sorted(Path(root).iterdir()) if home.is_dir()]
+    return [pytest.param(home, id=f"{home.parent.name}-{home.name}") for home in homes]
+
+
 def heed_ctrl_c():
     """A `preexec_fn`: where the tests are a background job, children inherit an ignored SIGINT."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import jq
 
-from claude_logs import assistant, user, write_session
+from claude_logs import assistant, tool_result, tool_use, user, write_session
 from support import SAMPLE_HOME, analyzed, run, run_json
 
 EXPORT = ("dump", "--exporter", "conversations")
@@ -88,3 +88,27 @@ def test_a_turns_uuid_leads_into_the_sessions_file():
     program = f'select(.uuid == "{uuid}" or .parentUuid == "{uuid}") | .message.role'
 
     assert jq.all(program, text=Path(session["file"]).read_text()) == ["user", "assistant"]
+
+
+def test_cost_is_on_each_session_turn_and_subagent_and_null_without_a_price(home, tmp_path):
+    write_session(
+        home,
+        "s",
+        user("Look"),
+        assistant("c1", [tool_use("t", "Task")], model="big", tokens=(0, 0, 0, 3)),
+        tool_result("t", "Found", toolUseResult={"agentId": "a"}),
+        user("Again"),
+        assistant("c2", model="secret"),
+    )
+    write_session(
+        home, "s", user("Look"), assistant("c3", model="big", tokens=(0, 0, 0, 4)), agent="a"
+    )
+    (prices := tmp_path / "prices.toml").write_text("[big]\ninput = 0\noutput = 1_000_000")
+
+    result = run(*EXPORT, "--all", "--cost", "--prices", prices)
+
+    [session] = json.loads(result.stdout)["conversations"][0]["sessions"]
+    parts = [session["usage"], *session["turns"], *session["turns"][0]["subagents"]]
+    assert [part["cost_usd"] for part in parts] == [7, 7, None, 4]
+    assert "cost_usd leaves out secret" in result.stderr
+    assert "cost_usd" not in run(*EXPORT, "--all").stdout

@@ -4,6 +4,17 @@ from claude_logs import assistant, interrupt, tool_result, tool_use, user, write
 
 
 @pytest.fixture
+def flat_rate(install):
+    """A pricer that charges a dollar for each output token, but knows no model named `secret`."""
+    code = """
+        @hookimpl
+        def price_call(call):
+            return None if call.model == "secret" or not call.tokens else call.tokens.output
+    """
+    install("pricer", "flat", code)
+
+
+@pytest.fixture
 def shop(home):
     """Two turns in /home/dev/shop. The first runs a subagent; the second is interrupted."""
     write_session(

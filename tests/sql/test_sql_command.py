@@ -107,6 +107,43 @@ def test_a_terminal_gets_text_cut_to_fit_and_numbers_whole(columns):
     assert (text.count("123456789012"), text.count("…")) == (2, 4)
 
 
+PATH = "/home/dev/My Projects/" + "deep/" * 40 + "a_rather_long_name_for_a_module.py"
+
+
+@pytest.mark.parametrize("columns", [50, 60, 120])
+@pytest.mark.parametrize("path", [PATH, "C:" + PATH.replace("/", "\\")])
+def test_a_terminal_keeps_the_name_of_a_file(path, columns):
+    text = printed(f"SELECT '{path}' AS path, repeat('b', 99) AS b FROM range(2)", columns)
+
+    assert max(map(cell_len, text.splitlines())) <= columns
+    assert text.count(path[-35:]) == 2
+
+
+def test_a_terminal_keeps_the_names_of_listed_files_and_the_start_of_a_prompt():
+    query = f"SELECT ['{PATH}', '/a/b.py'] AS paths, '/review {PATH}' AS prompt FROM range(2)"
+
+    row = printed(query, 110).splitlines()[-1]
+
+    assert row.startswith('["…/a_rather_long_name_for_a_module.py","…/b.py"]')
+    assert "/review /home/dev" in row
+
+
+def test_a_pipe_keeps_its_columns_in_line_whichever_row_is_widest():
+    query = f"SELECT if(range = 1500, '{PATH}', '漢') AS path, range AS n FROM range(2000)"
+
+    assert set(map(cell_len, printed(query).splitlines())) == {len(PATH) + len("  1999")}
+
+
+def test_a_huge_text_in_a_pipe_pads_no_other_row():
+    lines = printed("SELECT repeat('z', 1 + 5000 * range) AS a, 1 AS n FROM range(2)").splitlines()
+
+    assert lines[2:] == ["z  1", "z" * 5001 + "  1"]
+
+
+def test_a_table_shows_a_sum_of_costs_without_noise():
+    assert printed("SELECT 0.1::DOUBLE + 0.2 AS usd").split()[-1] == "0.3"
+
+
 def test_a_pipe_gets_all_text_and_a_terminal_a_single_row_whole():
     assert printed("SELECT repeat('z', 999) AS a FROM range(2)").count("z") == 1998
     assert printed("SELECT repeat('z', 999) AS a", columns=40).count("z") == 999

@@ -2,19 +2,21 @@
 
 import os
 import shutil
+import signal
 import sqlite3
-from contextlib import closing
+import subprocess
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import duckdb
 import pytest
 
-from braindump_core import BraindumpError, History
+from braindump_core import BraindumpError, History, Message, Session, Text
 from braindump_sql import _export, _stamp
 from braindump_sql._query import run_query
 from braindump_sql._tables import TABLES
-from claude_logs import assistant, user, write_session
-from support import RECORDED, posix_only, run, run_json, snapshot
+from claude_logs import assistant, tool_use, user, write_session
+from support import COMMAND, RECORDED, SAMPLE_HOME, posix_only, run, run_json, snapshot
 
 # Written by the first release, from the `shop` fixture. Never write it again.
 VERSION_1 = Path(__file__).parent / "export-v1"
@@ -46,9 +48,38 @@ def test_a_new_export_keeps_every_column_of_version_1(shop, tmp_path):
 
     for table in TABLES:
         old, new = (duckdb.read_parquet(f"{f}/{table}/data.parquet") for f in (VERSION_1, tmp_path))
-        assert {(c[0], str(c[1])) for c in old.description} <= {
-            (c[0], str(c[1])) for c in new.description
-        }
+        released, current = ([(c[0], str(c[1])) for c in each.description] for each in (old, new))
+        assert current[: len(released)] == released
+
+
+def test_a_column_that_an_old_export_lacks_is_null_alone_and_beside_a_new_one(
+    home, flat_rate, tmp_path
+):
+    write_session(home, "s2", user("Go"), assistant("c", [tool_use("t", command="ls")]))
+    new = export(home, tmp_path / "new")
+    query = """
+        SELECT DISTINCT session_id, project, kind, paths, command, s.cost_usd, t.cost_usd, c.cost_usd
+        FROM sessions s JOIN turns t USING (session_id) JOIN calls c USING (session_id)
+        JOIN tool_calls USING (session_id) ORDER BY session_id
+    """
+    old_row, new_row = ("s1", *[None] * 7), ("s2", "/home/dev/shop", "shell", [], "ls", 5, 5, 5)
+
+    assert rows(query, VERSION_1) == [old_row]
+    assert rows(query, VERSION_1, new) == [old_row, new_row]
+    for table in TABLES:
+        assert rows(f"DESCRIBE {table}", VERSION_1) == rows(f"DESCRIBE {table}", new)
+
+
+def test_a_session_counts_once_though_one_of_its_exports_is_redacted(tmp_path):
+    plain = export(SAMPLE_HOME, tmp_path / "plain")
+    redaction = ("--redact", "--redact-pattern", "[0-9]{3,}")
+    run("dump", "--exporter", "parquet", "--home", SAMPLE_HOME, "-o", tmp_path / "safe", *redaction)
+
+    query = "SELECT session_key, continues, output FROM sessions ORDER BY ALL"
+    assert rows(query, tmp_path) == rows(query, plain) != []
+    assert rows("SELECT DISTINCT exported_at FROM sessions", tmp_path) != rows(
+        "SELECT DISTINCT exported_at FROM sessions", plain
+    )
 
 
 def test_an_export_holds_the_same_rows_as_the_logs(shop, tmp_path):
@@ -232,3 +263,71 @@ def test_an_export_that_runs_out_of_space_leaves_the_earlier_one_whole(shop, tmp
     assert result.returncode == 1
     assert f"error: cannot write {tmp_path}" in result.stderr
     assert snapshot(tmp_path) == before
+
+
+def test_an_export_of_sessions_that_all_fail_leaves_the_earlier_one_whole(shop, tmp_path):
+    before = snapshot(export(shop, tmp_path))
+    broken = History.of(Session(entries=[Message("human", [Text("\ud800")])]))
+
+    with pytest.raises(BraindumpError, match="no session could be read"):
+        _export.write_export(broken, tmp_path)
+
+    assert snapshot(tmp_path) == before
+
+
+@pytest.fixture
+def stalled(shop, install):
+    """Start a command, and give its process once it has scratch files. It never finishes."""
+    code = """
+        import os, time
+        @hookimpl(wrapper=True)
+        def analyze_turns():
+            if os.environ.get("STALL"):
+                os.write(2, b"stalled\\n")
+                time.sleep(60)
+            return (yield)
+    """
+    install("analyzer", "stall", code)
+
+    @contextmanager
+    def start(*args, **variables):
+        options = {"stderr": subprocess.PIPE, "env": {**os.environ, "STALL": "1", **variables}}
+        with subprocess.Popen([*COMMAND, *args], preexec_fn=heed_hangup, **options) as process:
+            try:
+                assert process.stderr.readline() == b"stalled\n"
+                yield process
+            finally:
+                process.kill()
+
+    return start
+
+
+def heed_hangup():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+@posix_only
+def test_an_export_clears_what_a_killed_one_left_but_not_a_running_ones(shop, stalled, tmp_path):
+    folder = tmp_path / "out"
+    (mine := folder / ".braindump-settings").mkdir(parents=True)
+    (mine / "notes.txt").write_text("mine")
+
+    with stalled("dump", "--exporter", "parquet", "-o", folder):
+        assert len(list(export(shop, folder).glob(".*/messages"))) == 1
+
+    assert list(export(shop, folder).glob(".*")) == [mine]
+    assert os.listdir(mine) == ["notes.txt"]
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["sql", "dump"])
+def test_a_hangup_leaves_no_scratch_file(stalled, tmp_path, command):
+    (folder := tmp_path / "out").mkdir()
+    args = ["FROM messages"] if command == "sql" else ["--exporter", "parquet", "-o", folder]
+
+    with stalled(command, *args, TMPDIR=str(folder)) as process:
+        assert os.listdir(folder)
+        process.send_signal(signal.SIGHUP)
+        process.wait(timeout=30)
+
+    assert os.listdir(folder) == []

@@ -77,13 +77,15 @@ def test_the_manual_lists_every_column_with_its_type(shop, table):
     assert actual == documented_columns(shared + SECTIONS[table])
 
 
-def test_the_manuals_recipes_give_the_right_answers(shop):
+def test_the_manuals_recipes_give_the_right_answers(shop, flat_rate):
     recipes = re.findall(r"```sql\n(.*?)```", MANUAL, re.S)
 
     assert [rows(History(), recipe) for recipe in recipes] == [
         [(NOON.date(), "claude", 17, 20, 300, 4035)],
         [("Bash", 2, 1, "2 failed"), ("Task", 1, 0, None)],
         [("make", 1), ("pytest", 1)],
+        [],
+        [("/home/dev/shop", 4035, 0)],
         [("Fix the tests", 4015), ("Now deploy", 20)],
         [("/home/dev/shop", 2, 50)],
     ]
@@ -209,3 +211,38 @@ def test_a_message_larger_than_a_batch_is_whole():
 @pytest.mark.parametrize("name", ["CALLS", '"calls"', "main.calls", "query_table('cal' || 'ls')"])
 def test_a_table_has_its_rows_however_the_query_names_it(shop, name):
     assert rows(History(), f"SELECT count(*) FROM {name}") == [(4,)]
+
+
+def test_a_tool_that_failed_and_then_gave_more_has_failed():
+    history = history_of(
+        Message("model", [ToolUse("t", "Run")]),
+        Message("tool", [ToolResult("t", "broke", "failed"), ToolResult("t", "more")]),
+    )
+
+    assert rows(history, "SELECT outcome, error FROM tool_calls") == [("failed", "broke")]
+
+
+def test_a_tool_call_says_what_it_did_and_a_session_which_project_it_is_of():
+    uses = [
+        ToolUse("e", "patch", kind="edit", paths=["cart.py"]),
+        ToolUse("s", "run", kind="shell", command="make"),
+    ]
+    lost = Message("tool", [ToolResult("lost", "")])
+    history = history_of(Message("model", uses), lost, working_dir="/shop/.worktrees/fix")
+
+    assert rows(history, "SELECT kind, paths, command FROM tool_calls") == [
+        ("edit", ["/shop/.worktrees/fix/cart.py"], None),
+        ("shell", [], "make"),
+        (None, None, None),
+    ]
+    assert rows(history, "SELECT project FROM sessions") == [("/shop",)]
+
+
+def test_one_recipe_lists_the_files_that_every_agent_edited():
+    [recipe] = re.findall(r"```sql\n(SELECT path,.*?)```", MANUAL, re.S)
+    by_agent = recipe.replace("SELECT path", "SELECT agent, path").replace("BY path", "BY ALL")
+
+    edits = rows(History(homes=list(RECORDED.iterdir())), by_agent)
+
+    assert {agent for agent, _, _ in edits} >= {"claude", "codex", "gemini", "goose", "opencode"}
+    assert all(path.startswith("/") for _, path, _ in edits)

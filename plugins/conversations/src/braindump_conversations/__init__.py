@@ -1,20 +1,32 @@
 """Write a turn-by-turn analysis of the sessions of this folder, or of --all, as JSON."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
-from braindump_core import Exporter, History, Option, Output, encode_json, hookimpl, write_json
+from braindump_core import (
+    Exporter,
+    History,
+    Option,
+    Output,
+    Session,
+    encode_json,
+    hookimpl,
+    write_json,
+)
 
 from ._convert import convert_session
 from ._document import Document
 from ._grouping import Member, group
 
+WORKER_SAFE = True
+
 
 class Options(msgspec.Struct):
     pretty: Annotated[bool, Option("Indent by two spaces.")] = False
+    cost: Annotated[bool, Option("Add cost_usd to each session, turn and subagent.")] = False
 
 
 @hookimpl
@@ -29,7 +41,8 @@ def describe_exporter() -> Exporter:
 
 @hookimpl
 def export(history: History, output: Output, options: Options) -> None:
-    conversations = group(list(_members(history)))
+    members = list(history.map(partial(_member, history, options.cost)))
+    conversations = group(members)
     outline = Document(
         project=history.project or "ALL",
         generated_at=datetime.now(UTC).replace(microsecond=0),
@@ -38,17 +51,20 @@ def export(history: History, output: Output, options: Options) -> None:
         conversations=[],
     )
     write_json(output, outline, map(_encode, conversations), pretty=options.pretty)
+    if unpriced := sorted({model for member in members for model in member.unpriced_models}):
+        output.hint(f"cost_usd leaves out {', '.join(unpriced)}. Give rates with --prices FILE.")
 
 
-def _members(history: History) -> Iterator[Member]:
-    """Keep only the encoded turns of each session: grouping must wait for the last one."""
-    for session in history.sessions():
-        encoded = b""
-        if turns := history.turns(session):
-            where = f"{session.agent} session {session.id}"
-            encoded = encode_json(convert_session(session, turns), history.problems, where)
-        yield Member(session.agent, session.key, session.slug, session.continues, encoded)
-        del session, turns  # Or they would live on while the next one is parsed.
+def _member(history: History, with_cost: bool, session: Session) -> Member:
+    """Keep only the encoded turns of a session: grouping must wait for the last one."""
+    member = Member(session.agent, session.key, session.slug, session.continues)
+    if turns := history.turns(session):
+        record = convert_session(session, turns, history.cost if with_cost else None)
+        where = f"{session.agent} session {session.id}"
+        member.encoded = encode_json(record, history.problems, where)
+        if with_cost:
+            member.unpriced_models = history.cost(session).unpriced_models
+    return member
 
 
 def _encode(conversation: list[Member]) -> bytes:

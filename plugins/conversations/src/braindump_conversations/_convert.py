@@ -1,13 +1,18 @@
 """Map a session and its turns onto the document."""
 
+from collections.abc import Callable
+
 from msgspec import UNSET
+from msgspec.structs import asdict
 
-from braindump_core import Session, SubagentRun, Turn
+from braindump_core import Cost, Session, SubagentRun, Turn
 
-from ._document import SessionRecord, SubagentRecord, TurnRecord
+from ._document import SessionRecord, SubagentRecord, TurnRecord, UsageRecord
+
+Price = Callable[[Session | Turn | SubagentRun], Cost]
 
 
-def convert_session(session: Session, turns: list[Turn]) -> SessionRecord:
+def convert_session(session: Session, turns: list[Turn], price: Price | None) -> SessionRecord:
     return SessionRecord(
         session_id=session.id,
         agent=session.agent,
@@ -19,12 +24,14 @@ def convert_session(session: Session, turns: list[Turn]) -> SessionRecord:
         git_branch=session.git_branch,
         start=session.start,
         end=session.end,
-        usage=session.usage(),
-        turns=[_turn(turn) for turn in turns],
+        usage=UsageRecord(
+            **asdict(session.usage()), cost_usd=price(session).usd if price else UNSET
+        ),
+        turns=[_turn(turn, price) for turn in turns],
     )
 
 
-def _turn(turn: Turn) -> TurnRecord:
+def _turn(turn: Turn, price: Price | None) -> TurnRecord:
     follow_up, estimate = turn.post_interrupt_text, turn.estimated_input_tokens
     return TurnRecord(
         index=turn.index,
@@ -41,17 +48,18 @@ def _turn(turn: Turn) -> TurnRecord:
         api_calls=turn.api_calls,
         tokens=turn.tokens,
         tokens_unknown=turn.tokens_unknown,
+        cost_usd=price(turn).usd if price else UNSET,
         tools=turn.tools,
         skills=turn.skills,
         errors=turn.errors,
         rejected_tools=turn.rejected_tools,
         api_errors=turn.api_errors,
-        subagents=[_subagent(run) for run in turn.subagents],
+        subagents=[_subagent(run, price) for run in turn.subagents],
         annotations=turn.annotations,
     )
 
 
-def _subagent(run: SubagentRun) -> SubagentRecord:
+def _subagent(run: SubagentRun, price: Price | None) -> SubagentRecord:
     return SubagentRecord(
         agent_id=run.subagent.id,
         description=run.subagent.description,
@@ -62,6 +70,7 @@ def _subagent(run: SubagentRun) -> SubagentRecord:
         duration_seconds=run.duration_seconds,
         tokens=run.tokens,
         tokens_unknown=run.tokens_unknown,
+        cost_usd=price(run).usd if price else UNSET,
         tools=run.tools,
         skills=run.skills,
         errors=run.errors,

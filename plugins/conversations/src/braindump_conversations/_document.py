@@ -10,6 +10,8 @@ from msgspec import UNSET, Struct, UnsetType
 
 from braindump_core import Skill, Tokens, Usage
 
+Dollars = float | None | UnsetType  # Unset without --cost, and None if nothing could be priced.
+
 
 class SubagentRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
     agent_id: str | None
@@ -21,6 +23,7 @@ class SubagentRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
     duration_seconds: float | None
     tokens: Tokens
     tokens_unknown: bool = False
+    cost_usd: Dollars = UNSET
     tools: dict[str, int]
     skills: list[Skill]
     errors: list[str]
@@ -41,6 +44,7 @@ class TurnRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
     api_calls: int
     tokens: Tokens
     tokens_unknown: bool = False
+    cost_usd: Dollars = UNSET
     tools: dict[str, int]
     skills: list[Skill]
     errors: list[str]
@@ -48,6 +52,12 @@ class TurnRecord(Struct, kw_only=True, omit_defaults=True, gc=False):
     api_errors: list[str] = []
     subagents: list[SubagentRecord] = []
     annotations: dict[str, Any] = {}
+
+
+class UsageRecord(Usage, frozen=True, gc=False):
+    """What a session paid for: subagents and compaction included, inherited history not."""
+
+    cost_usd: Dollars = UNSET
 
 
 class SessionRecord(Struct, gc=False):
@@ -61,7 +71,7 @@ class SessionRecord(Struct, gc=False):
     git_branch: str | None
     start: datetime | None
     end: datetime | None
-    usage: Usage
+    usage: UsageRecord
     turns: list[TurnRecord]
 
 

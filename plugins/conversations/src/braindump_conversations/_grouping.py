@@ -8,7 +8,8 @@ class Member(Struct, gc=False):
     key: str
     slug: str | None
     continues: str | None
-    encoded: bytes  # Empty if it has no turn. It is not shown, but may link two that are.
+    encoded: bytes = b""  # Empty if it has no turn. It is not shown, but may link two that are.
+    unpriced_models: frozenset[str] = frozenset()
 
 
 def group(members: list[Member]) -> list[list[Member]]:

@@ -8,11 +8,17 @@ The tables are sessions, turns, messages, calls and tool_calls, and they join on
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Struct
 
 from braindump_core import History, Option, Output, UsageError, hookimpl
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+OVERVIEW = ("Review", "Query sessions with SQL.")
+WORKER_SAFE = True
 
 
 class Options(Struct):
@@ -30,6 +36,16 @@ class Options(Struct):
         if self.json and self.csv:
             raise ValueError("--json cannot be combined with --csv.")
         self.query.encode()  # A stray byte raises a ValueError that says where it is.
+
+
+def connect(history: History) -> "DuckDBPyConnection":
+    """Read the selected sessions into the five tables of a new DuckDB database, in memory.
+
+    `connect(History()).sql("FROM turns").df()` is a pandas data frame.
+    """
+    from ._notebook import load_into_memory
+
+    return load_into_memory(history)
 
 
 @hookimpl

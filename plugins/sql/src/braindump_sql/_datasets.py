@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-import duckdb
 import msgspec
 
 from braindump_core import BraindumpError, History, Output, SessionRef, UsageError
 
-from ._engine import Connection, select_from
+from ._engine import Connection, read_parquet
 from ._stamp import read_stamp, table_file
-from ._tables import FORMAT_VERSION, TABLES
+from ._tables import ADDED_COLUMNS, FORMAT_VERSION, TABLES, column_list, columns, select_nothing
 
 
 def open_datasets(
     connection: Connection, history: History, output: Output, datasets: list[Path]
-) -> tuple[dict[str, list[Path]], str]:
-    """Return each table's files, and the SQL condition that their selected rows meet."""
+) -> dict[str, list[Path]]:
+    """Return each table's files, and store which of their sessions `select_exported` is to give."""
     exports = _sound_exports(connection, history, datasets)
     # The exports are in order of time, so a later copy of a session replaces an earlier one.
     refs = {
@@ -29,8 +28,19 @@ def open_datasets(
     if not selected:
         output.hint(f"no session matches, of {len(refs)} exported.")
     _store_selection(connection, selected)
-    files = {table: [table_file(folder, table) for folder in exports] for table in TABLES}
-    return files, "(session_key, file_index) IN (SELECT key, export FROM selection.copies)"
+    return {table: [table_file(folder, table) for folder in exports] for table in TABLES}
+
+
+def select_exported(table: str, files: list[Path]) -> str:
+    """A query for the rows of the selected sessions, with NULL where an export lacks a column."""
+    return f"""
+        SELECT {column_list(table)} FROM (
+            ({select_nothing(table)})
+            UNION ALL BY NAME
+            FROM {read_parquet(files)}
+            WHERE (session_key, file_index) IN (SELECT key, export FROM selection.copies)
+        )
+    """
 
 
 def _store_selection(connection: Connection, refs: list[SessionRef]) -> None:
@@ -91,10 +101,9 @@ def _check_export(connection: Connection, folder: Path) -> datetime:
                 f"has format version {stamp.format_version}, and this braindump reads up to "
                 f"{FORMAT_VERSION}: upgrade braindump to read it"
             )
-        try:
-            connection.sql(select_from(table, [file]))
-        except duckdb.Error as error:
-            raise ValueError(f"{table}/{file.name} lacks a column") from error
+        present = connection.sql(f"FROM {read_parquet([file])}").columns
+        if missing := columns(table).keys() - ADDED_COLUMNS - set(present):
+            raise ValueError(f"{table}/{file.name} lacks the column {min(missing)}")
         times.add(stamp.exported_at)
     if len(times) > 1:
         raise ValueError("its tables come from different exports: copy or export it again")
@@ -105,6 +114,6 @@ def _read_refs(connection: Connection, folder: Path, position: int) -> Iterator[
     """Refs let the core apply the selection options, exactly as it does to logs."""
     file = table_file(folder, "sessions")
     fields = "session_key, agent, session_id, started_at, working_dir"
-    rows = connection.execute(f"SELECT {fields} FROM ({select_from('sessions', [file])})")
+    rows = connection.execute(f"SELECT {fields} FROM {read_parquet([file])}")
     for key, agent, session_id, start, working_dir in rows.fetchall():
         yield SessionRef(session_id, start, working_dir, file, key, notes=position, agent=agent)

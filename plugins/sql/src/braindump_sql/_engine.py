@@ -3,13 +3,14 @@
 import glob
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
 import duckdb
 
 from braindump_core import UsageError
 
-from ._tables import column_list, select_nothing
+from ._tables import select_nothing
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -20,7 +21,7 @@ _COPIES_IN_MEMORY = 8
 
 
 @contextmanager
-def connect(scratch: Path) -> Iterator[Connection]:
+def open_database(scratch: Path) -> Iterator[Connection]:
     """Open a database in memory, which spills into the private folder `scratch`."""
     config: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
@@ -64,13 +65,26 @@ def seal(connection: Connection, files: list[Path]) -> None:
     connection.execute("SET lock_configuration = true")
 
 
+def set_zone(connection: Connection, zone: tzinfo | None) -> None:
+    """Show times, and cut them into days, in this zone. None is the machine's own."""
+    if zone is not None:
+        connection.execute(f"SET GLOBAL TimeZone = {literal(zone)}")
+        return
+    # DuckDB starts in the machine's own zone, but takes one that is given as a POSIX rule for UTC.
+    [(seconds,)] = connection.execute("SELECT date_part('timezone', now())").fetchall()
+    if timedelta(seconds=seconds) != datetime.now().astimezone().utcoffset():
+        raise UsageError("DuckDB cannot tell the local zone. Name it: --timezone Europe/Paris.")
+
+
 def select_from(table: str, files: list[Path]) -> str:
-    """A query for the rows of a table that these Parquet files hold."""
-    if not files:
-        return select_nothing(table)
+    """A query for the rows that `load_logs` wrote into these parts of a table."""
+    return f"FROM {read_parquet(files)}" if files else select_nothing(table)
+
+
+def read_parquet(files: list[Path]) -> str:
+    """The files as a table in SQL. A column that only some of them have is NULL in the others."""
     # A folder named `agent=x` must not become a column.
-    source = f"read_parquet({patterns(files)}, hive_partitioning = false)"
-    return f"SELECT {column_list(table)} FROM {source}"
+    return f"read_parquet({patterns(files)}, hive_partitioning = false, union_by_name = true)"
 
 
 def patterns(files: Iterable[Path]) -> str:

@@ -4,14 +4,14 @@ import os
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 
 from braindump_core import BraindumpError, History
 
-from ._engine import BATCH_BYTES, Connection, connect, literal, make_room_to_read, select_from
+from ._engine import BATCH_BYTES, Connection, literal, make_room_to_read, open_database, select_from
 from ._load import load_logs
+from ._scratch import clear_abandoned, scratch_folder
 from ._stamp import read_stamp, stamp_metadata, table_file
 from ._tables import TABLES
 
@@ -21,12 +21,12 @@ def write_export(history: History, folder: Path) -> None:
     folder = folder.absolute()  # DuckDB would take `s3:/x` or `~x` for something else.
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (
-            TemporaryDirectory(prefix=".braindump-", dir=folder) as name,
-            connect(scratch := Path(name)) as connection,
-        ):
+        clear_abandoned(folder)
+        with scratch_folder(folder) as scratch, open_database(scratch) as connection:
             _refuse_foreign_files(connection, folder)
-            parts = load_logs(connection, history, TABLES, scratch, exported_at)
+            parts = load_logs(connection, history, TABLES, scratch, exported_at=exported_at)
+            if not parts["sessions"] and history.problems and history.refs():
+                raise BraindumpError(f"no session could be read, so {folder} was left as it is.")
             files = {table: scratch / f"{table}.parquet" for table in TABLES}
             for table, file in files.items():
                 _merge(connection, table, parts[table], file, exported_at)

@@ -1,9 +1,12 @@
 """Lay a result out for people: as a table or, where that cannot fit, a row at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain, islice
+from tempfile import TemporaryFile
+from typing import TypeGuard
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -12,9 +15,14 @@ from braindump_core import Output, one_line, printable
 from ._result import Result, as_text
 
 GAP = "  "
-SAMPLE_ROWS = 1000  # The widths come from these, so that the other rows can stream.
+SAMPLE_ROWS = 1000  # A terminal's widths come from these, so that the other rows can stream.
 NARROWEST_TEXT = 16
-WIDEST_PADDING = 60  # In a file or a pipe, where nothing is cut.
+LONGEST_PATH = 4096
+WIDEST_COLUMN = 1000  # In a pipe. A longer text shifts its own row, and pads no other.
+
+# A path that has spaces must begin as one, with a whole folder: `/review a/b` is a prompt.
+_PATH = re.compile(r"[^\s\\/]*[\\/]\S*|(~|\.\.?|[A-Za-z]:|\\)?[\\/][^\s\\/]+[\\/].*")
+_FOLDERS = re.compile(r".+(?=[\\/].)")
 
 Row = tuple[object, ...]
 
@@ -37,28 +45,48 @@ class _Layout:
         self.has_cut = False
 
     def lines(self) -> Iterator[str]:
-        widths = [max(_width(self._cell(v)) for v in column) for column in self._columns]
         if self._screen is None:
-            return self._table([min(width, WIDEST_PADDING) for width in widths])
+            return self._whole_table()
+        widths = [max(_width(self._cell(v)) for v in column) for column in self._columns]
         fitted = self._fit(widths, self._screen)
         if len(self._sample) == 1 and fitted != widths:
             return self._whole_record(self._sample[0], self._screen)
-        return self._table(fitted) if fitted else self._records(self._screen)
+        return self._table(fitted, self._rows) if fitted else self._records(self._screen)
 
     def _fit(self, widths: list[int], screen: int) -> list[int] | None:
-        """Narrow the widest text columns until the table fits. Numbers and times stay whole."""
+        """Narrow the widest text columns until the table fits. None if it cannot."""
         room = screen - len(GAP) * (len(widths) - 1)
-        cuttable = [any(map(_is_text, values)) for _, *values in self._columns]
-        for limit in range(max(screen, NARROWEST_TEXT), NARROWEST_TEXT - 1, -1):
-            fitted = [
-                min(width, limit) if cut else width
-                for width, cut in zip(widths, cuttable, strict=True)
-            ]
+        floors = [
+            self._narrowest(values, width)
+            for (_, *values), width in zip(self._columns, widths, strict=True)
+        ]
+        for limit in range(screen, -1, -1):
+            fitted = [max(min(w, limit), floor) for w, floor in zip(widths, floors, strict=True)]
             if sum(fitted) <= room:
                 return fitted
         return None
 
-    def _table(self, widths: list[int]) -> Iterator[str]:
+    def _narrowest(self, values: list[object], width: int) -> int:
+        """How far a column may be narrowed. Numbers, times and the names of files stay whole."""
+        if not any(map(_is_text, values)):
+            return width
+        names = (self._cell(_without_folders(path)) for path in values if _is_path(path))
+        return min(width, max([NARROWEST_TEXT, *map(_width, names)]))
+
+    def _whole_table(self) -> Iterator[str]:
+        """Cut nothing. Any row may be the widest, so they wait in a file until the last is seen."""
+        widths = list(map(_width, self._names))
+        with TemporaryFile("w+", encoding="utf-8") as waiting:
+            for row in self._rows:
+                cells = list(map(self._cell, row))
+                for index, cell in enumerate(cells):
+                    if len(cell) <= WIDEST_COLUMN:
+                        widths[index] = max(widths[index], _width(cell))
+                waiting.write("\t".join(cells) + "\n")
+            waiting.seek(0)
+            yield from self._table(widths, (line.split("\t") for line in waiting))
+
+    def _table(self, widths: list[int], rows: Iterable[Iterable[object]]) -> Iterator[str]:
         to_right = [any(map(_is_number, column)) for column in self._columns]
 
         def line(row: Iterable[object]) -> str:
@@ -66,7 +94,7 @@ class _Layout:
 
         yield line(self._names)
         yield GAP.join("─" * width for width in widths)
-        yield from map(line, self._rows)
+        yield from map(line, rows)
         if not self._sample:
             yield "(no rows)"
 
@@ -98,16 +126,39 @@ class _Layout:
         spare = width - _width(text)
         if spare < 0 and self._screen is not None and _is_text(value):
             self.has_cut = True
-            return set_cell_size(text, max(width - 1, 0)) + "…"
+            text = self._shortened(value, width)
+            spare = width - _width(text)
         return " " * spare + text if to_right else text + " " * spare
+
+    def _shortened(self, value: object, width: int) -> str:
+        """Cut a path at its start, listed paths to their names, and other text at its end."""
+        if _is_path(value):
+            return _cut(one_line(value)[::-1], width)[::-1]
+        if isinstance(value, list):
+            value = [_without_folders(item) if _is_path(item) else item for item in value]
+        return _cut(self._cell(value), width)
 
     def _cell(self, value: object) -> str:
         return one_line(_shown(value), self._screen and 2 * self._screen)
 
 
+def _cut(text: str, width: int) -> str:
+    return text if _width(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"
+
+
+def _is_path(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and len(value) <= LONGEST_PATH and bool(_PATH.fullmatch(value))
+
+
+def _without_folders(path: str) -> str:
+    return _FOLDERS.sub("…", path, count=1)
+
+
 def _shown(value: object) -> str:
     if isinstance(value, datetime):  # The zone is that of --timezone.
         return value.replace(tzinfo=None).isoformat(" ", "seconds")
+    if isinstance(value, float):  # A sum of costs would end in the noise of its last bits.
+        value = float(f"{value:.12g}") if abs(value) < 1e6 else value
     return "NULL" if value is None else as_text(value)
 
 

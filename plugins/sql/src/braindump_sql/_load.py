@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,26 +23,32 @@ def load_logs(
     history: History,
     tables: Collection[str],
     scratch: Path,
+    *,
+    priced: bool = True,
     exported_at: datetime | None = None,
 ) -> dict[str, list[Path]]:
     """Write the rows of these tables into `scratch`, and return each table's parts."""
+    encode_rows = partial(_encoded_rows, history, list(tables), priced, exported_at)
     with ExitStack() as stack:
         writers = {
             table: _PartWriter(connection, table, stack.enter_context(open(scratch / table, "wb")))
             for table in tables
         }
-        for session in history.sessions():
-            for table, lines in _encoded_rows(history, session, tables, exported_at).items():
+        for rows in history.map(encode_rows):
+            for table, lines in rows.items():
                 writers[table].write(lines)
-            del session  # Or it would live on while the next one is parsed.
         return {table: writer.finish() for table, writer in writers.items()}
 
 
 def _encoded_rows(
-    history: History, session: Session, tables: Collection[str], exported_at: datetime | None
+    history: History,
+    tables: list[str],
+    priced: bool,
+    exported_at: datetime | None,
+    session: Session,
 ) -> dict[str, list[bytes]]:
     """All of a session's rows, or none."""
-    rows = SessionRows(session, history.turns(session), exported_at, history.problems)
+    rows = SessionRows(history, session, priced, exported_at)
     try:
         return {table: [_encode(row) for row in rows.of(table)] for table in tables}
     except (TypeError, ValueError, MemoryError) as error:
@@ -65,7 +72,7 @@ class _PartWriter:
             if self._size + len(line) > BATCH_BYTES:
                 self._flush()
             self._size += self._batch.write(line) + self._batch.write(b"\n")
-        lines.clear()
+        lines.clear()  # Or they would live on while the next session is parsed.
 
     def finish(self) -> list[Path]:
         self._flush()

@@ -1,9 +1,8 @@
 """Check the user's SQL, give it its tables, and run it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,11 +10,11 @@ import duckdb
 
 from braindump_core import BraindumpError, History, Output, UsageError
 
-from ._datasets import open_datasets
-from ._engine import Connection, connect, literal, make_room_to_read, seal, select_from
+from ._datasets import open_datasets, select_exported
+from ._engine import Connection, make_room_to_read, open_database, seal, select_from, set_zone
 from ._load import load_logs
 from ._result import Result
-from ._tables import TABLES
+from ._tables import TABLES, select_nothing
 
 # The others, such as COPY, could write over the very files that the tables are read from.
 # MULTI is a PIVOT.
@@ -30,16 +29,20 @@ def run_query(
     """Yield the result of the last statement, whose rows are computed as they are read."""
     with TemporaryDirectory(prefix="braindump-") as name:
         scratch = Path(name)
-        with connect(scratch) as connection, _explained():
-            _prepare(connection, history, {})
-            _rehearse(connection, query)
-        with connect(scratch) as connection, _explained():
+        with open_database(scratch) as connection, _explained():
+            _prepare_rehearsal(connection, history)
+            statements = _rehearse(connection, query)
+            priced = _may_read_cost(connection, statements)
+        with open_database(scratch) as connection, _explained():
             if datasets:
-                _prepare(connection, history, *open_datasets(connection, history, output, datasets))
+                files = open_datasets(connection, history, output, datasets)
+                _prepare(connection, history, files, select_exported)
             else:
                 needed = _tables_named(query)
-                parts = load_logs(connection, history, needed, scratch) if needed else {}
-                _prepare(connection, history, parts)
+                parts = (
+                    load_logs(connection, history, needed, scratch, priced=priced) if needed else {}
+                )
+                _prepare(connection, history, parts, select_from)
             described = connection.execute(query).description
             names, types = [c[0] for c in described], [str(c[1]) for c in described]
             batches = iter(lambda: connection.fetchmany(_FETCH_ROWS), [])
@@ -47,29 +50,29 @@ def run_query(
 
 
 def _prepare(
-    connection: Connection, history: History, files: dict[str, list[Path]], condition: str = ""
+    connection: Connection,
+    history: History,
+    files: dict[str, list[Path]],
+    select: Callable[[str, list[Path]], str],
 ) -> None:
     for table in TABLES:
-        rows = select_from(table, files.get(table, []))
-        where = f"WHERE {condition}" if condition else ""
-        connection.execute(f"CREATE VIEW {table} AS {rows} {where}")
+        connection.execute(f"CREATE VIEW {table} AS {select(table, files.get(table, []))}")
     every_file = [file for table_files in files.values() for file in table_files]
     make_room_to_read(connection, every_file)
-    _set_zone(connection, history.selection.timezone)
+    set_zone(connection, history.selection.timezone)
     seal(connection, every_file)
 
 
-def _set_zone(connection: Connection, zone: tzinfo | None) -> None:
-    if zone is not None:
-        connection.execute(f"SET TimeZone = {literal(zone)}")
-        return
-    # DuckDB starts in the machine's own zone, but takes one that is given as a POSIX rule for UTC.
-    [(seconds,)] = connection.execute("SELECT date_part('timezone', now())").fetchall()
-    if timedelta(seconds=seconds) != datetime.now().astimezone().utcoffset():
-        raise UsageError("DuckDB cannot tell the local zone. Name it: --timezone Europe/Paris.")
+def _prepare_rehearsal(connection: Connection, history: History) -> None:
+    for table in TABLES:
+        connection.execute(f"CREATE TABLE {table} AS {select_nothing(table)}")
+    # Or a plan would leave out the columns of a table that it knows to be empty.
+    connection.execute("SET disabled_optimizers = 'statistics_propagation'")
+    set_zone(connection, history.selection.timezone)
+    seal(connection, [])
 
 
-def _rehearse(connection: Connection, query: str) -> None:
+def _rehearse(connection: Connection, query: str) -> list[duckdb.Statement]:
     """Find a mistake on the empty tables, before the logs have taken their time."""
     statements = connection.extract_statements(query)
     if not statements:
@@ -81,6 +84,15 @@ def _rehearse(connection: Connection, query: str) -> None:
             raise UsageError(f"a query only reads, so {kind} is not allowed. {advice}")
     if kinds == ["SELECT"]:
         connection.sql(query)  # Binds it, and runs nothing.
+    return statements
+
+
+def _may_read_cost(connection: Connection, statements: list[duckdb.Statement]) -> bool:
+    """Whether the calls need prices. The plan names each column that is read, even through `*`."""
+    if [statement.type.name for statement in statements] != ["SELECT"]:
+        return True  # One statement may depend on another, so it has no plan yet.
+    [(_, plan)] = connection.execute(f"EXPLAIN (FORMAT json) {statements[0].query}").fetchall()
+    return "cost_usd" in plan
 
 
 def _kind(statement: duckdb.Statement) -> str:

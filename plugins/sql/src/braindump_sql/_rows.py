@@ -9,9 +9,9 @@ from braindump_core import (
     Block,
     Call,
     Entry,
+    History,
     Media,
     Message,
-    Problems,
     Session,
     Subagent,
     Text,
@@ -20,6 +20,7 @@ from braindump_core import (
     Turn,
     Unknown,
     tool_runs,
+    turn_finder,
 )
 
 from ._tables import FORMAT_VERSION, CallRow, MessageRow, Row, SessionRow, ToolCallRow, TurnRow
@@ -31,20 +32,19 @@ Counts = tuple[int | None, int | None, int | None, int | None]
 
 
 class SessionRows:
-    """The rows that a session has in each table."""
+    """The rows that a session has in each table. Unless `priced`, their costs are NULL."""
 
     def __init__(
-        self, session: Session, turns: list[Turn], exported_at: datetime | None, problems: Problems
+        self, history: History, session: Session, priced: bool, exported_at: datetime | None
     ) -> None:
+        self._history = history
         self._session = session
-        self._turns = turns
+        self._priced = priced
         self._exported_at = exported_at
-        self._problems = problems
         self._identity = (f"{session.agent}:{session.key}", session.agent, session.id)
         self._threads = _name_threads(session.subagents)
-        # An entry of the main thread lies in a turn; a subagent belongs to one as a whole.
-        self._turn_of = {id(entry): turn.index for turn in turns for entry in turn.entries}
-        self._turn_of |= {id(run.subagent): turn.index for turn in turns for run in turn.subagents}
+        self._turns = history.turns(session)
+        self._find_turn = turn_finder(self._turns)
 
     def of(self, table: str) -> Iterator[Row]:
         makers = {
@@ -78,6 +78,8 @@ class SessionRows:
             file=session.file,
             exported_at=self._exported_at,
             format_version=FORMAT_VERSION,
+            project=session.project,
+            cost_usd=self._cost(session),
         )
 
     def _turn_rows(self) -> Iterator[Row]:
@@ -100,6 +102,7 @@ class SessionRows:
                 skills=list(dict.fromkeys(skill.name for skill in turn.skills)),
                 api_errors=turn.api_errors,
                 annotations=self._json(turn.annotations or None),
+                cost_usd=self._cost(turn),
             )
 
     def _message_rows(self) -> Iterator[Row]:
@@ -109,7 +112,7 @@ class SessionRows:
                     *self._identity,
                     thread=thread,
                     message_index=index,
-                    turn_index=self._turn_of.get(id(subagent or message)),
+                    turn_index=self._turn_index(subagent or message),
                     message_id=message.id,
                     parent_id=message.parent_id,
                     timestamp=message.timestamp,
@@ -131,14 +134,15 @@ class SessionRows:
                     *self._identity,
                     thread,
                     call.id,
-                    self._turn_of.get(id(subagent or call)) if call.purpose == "answer" else None,
-                    self._session.end if call.purpose == "total" else call.timestamp,
+                    self._turn_index(subagent or call) if call.purpose == "answer" else None,
+                    call.timestamp,
                     call.model,
                     call.purpose,
                     *self._counts(call.tokens),
                     cache_write_1h=self._count(call.cache_write_1h if call.tokens else None),
                     fast=call.fast,
                     cache_unknown=call.cache_unknown,
+                    cost_usd=self._cost(call),
                 )
 
     def _tool_call_rows(self) -> Iterator[Row]:
@@ -153,26 +157,36 @@ class SessionRows:
                     *self._identity,
                     thread=thread,
                     tool_call_index=index,
-                    turn_index=self._turn_of.get(id(subagent or run.message)),
+                    turn_index=self._turn_index(subagent or run.message),
                     message_index=positions[id(run.message)],
                     tool_use_id=run.id,
                     timestamp=run.message.timestamp,
                     finished_at=run.finished_at,
+                    outcome=run.outcome,
+                    error=run.error,
                     launched_threads=launched.pop(run.id, []),
                 )
                 if use := run.use:
                     row.tool, row.skill, row.arguments = use.name, use.skill, self._json(use.input)
+                    row.kind, row.paths, row.command = use.kind, use.paths, use.command
                 if run.results:
-                    last = run.results[-1]
-                    row.outcome = last.outcome
                     row.result = "\n".join([result.text for result in run.results])
-                    row.error = (last.error or last.text) if last.outcome == "failed" else None
                 yield row
 
     def _each_thread(self) -> Iterator[tuple[str, Subagent | None, list[Entry]]]:
         yield MAIN_THREAD, None, self._session.entries
         for name, subagent in self._threads.items():
             yield name, subagent, subagent.entries
+
+    def _turn_index(self, part: Entry | Subagent) -> int | None:
+        turn = self._find_turn(part)
+        return turn.index if turn else None
+
+    def _cost(self, part: Call | Turn | Session) -> float | None:
+        if not self._priced:
+            return None
+        cost = self._history.cost(part)
+        return cost.unrounded_usd if type(part) is Call else cost.usd
 
     def _work(
         self, api_calls: int | None, tokens: Tokens, unknown: bool
@@ -208,7 +222,7 @@ class SessionRows:
 
     def _warn(self, fault: str) -> None:
         message = f"session {self._session.id} {fault}. It is NULL in the tables."
-        self._problems.warn(self._session.file, message)
+        self._history.problems.warn(self._session.file, message)
 
 
 def _name_threads(subagents: list[Subagent]) -> dict[str, Subagent]:

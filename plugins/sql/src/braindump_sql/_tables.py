@@ -1,7 +1,7 @@
 """The five tables.
 
 Exports store them, so a column never changes its name, type or meaning within a format version.
-One may be added; the reader must then give NULL for it in the exports that lack it.
+One may be added: it goes last in its table, and into ADDED_COLUMNS.
 """
 
 from datetime import datetime
@@ -10,6 +10,8 @@ from typing import get_args
 from msgspec import Struct, structs
 
 FORMAT_VERSION = 1
+# The first exports of this version lack these, and give NULL for them.
+ADDED_COLUMNS = {"project", "cost_usd", "kind", "paths", "command"}
 
 
 class Row(Struct, gc=False):
@@ -41,6 +43,8 @@ class SessionRow(Row):
     file: str
     exported_at: datetime | None
     format_version: int
+    project: str | None
+    cost_usd: float | None
 
 
 class TurnRow(Row):
@@ -64,6 +68,7 @@ class TurnRow(Row):
     skills: list[str]
     api_errors: list[str]
     annotations: str | None
+    cost_usd: float | None
 
 
 class MessageRow(Row):
@@ -98,6 +103,7 @@ class CallRow(Row):
     cache_write_1h: int | None
     fast: bool
     cache_unknown: bool
+    cost_usd: float | None
 
 
 class ToolCallRow(Row):
@@ -115,6 +121,9 @@ class ToolCallRow(Row):
     result: str | None = None
     error: str | None = None
     launched_threads: list[str] = []
+    kind: str | None = None
+    paths: list[str] | None = None
+    command: str | None = None
 
 
 TABLES: dict[str, type[Row]] = {

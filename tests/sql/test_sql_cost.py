@@ -1,0 +1,86 @@
+"""The `cost_usd` columns."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from braindump_core import Call, History, Message, Session, Text, Tokens
+from braindump_sql._query import run_query
+from support import every_sample, run
+
+PROMPT = Message("human", [Text("Go")])
+
+
+def rows(history, query):
+    with run_query(query, history, None, []) as result:
+        return list(result.rows)
+
+
+def test_a_turn_costs_its_subagents_too(shop, flat_rate):
+    assert rows(History(), "SELECT cost_usd FROM calls") == [(4000,), (10,), (20,), (5,)]
+    assert rows(History(), "SELECT cost_usd FROM turns") == [(4015,), (20,)]
+    assert rows(History(), "SELECT cost_usd FROM sessions") == [(4035,)]
+
+
+def test_what_cannot_be_priced_is_null_and_not_free(flat_rate):
+    priced, unpriced = Call("a", Tokens(output=3)), Call("b", Tokens(output=5), model="secret")
+    history = History.of(
+        Session(entries=[PROMPT, priced, Message("human", [Text("More")]), unpriced]),
+        Session(entries=[Call("c", Tokens(output=5), model="secret")]),
+    )
+
+    assert rows(history, "SELECT cost_usd FROM calls") == [(3,), (None,), (None,)]
+    assert rows(history, "SELECT cost_usd FROM turns") == [(3,), (None,)]
+    assert rows(history, "SELECT cost_usd FROM sessions") == [(3,), (None,)]
+
+
+def test_calls_too_cheap_to_round_add_up_to_their_session():
+    calls = [Call(str(number), Tokens(1), model="secret", logged_cost=4e-7) for number in range(10)]
+    query = "SELECT sum(cost_usd) FROM calls UNION ALL SELECT cost_usd FROM sessions"
+
+    assert rows(History.of(Session(entries=calls)), query) == [(pytest.approx(4e-6),), (4e-6,)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(*) FROM calls WHERE COST_USD = 4000 -- the first",
+        "SELECT count(*) FROM (SELECT calls AS whole FROM calls) WHERE whole::TEXT LIKE '%4000.0%';",
+        "SELECT max(COLUMNS('^cost')) = 4000 FROM calls",
+        "SELECT count(*) FROM (UNPIVOT turns ON COLUMNS('usd')) WHERE value = 20",
+        "SELECT count(*) FROM (SUMMARIZE sessions) WHERE max = '4035.0'",
+        "CREATE TABLE copied AS FROM calls; SELECT count(*) FROM copied WHERE cost_usd = 5",
+    ],
+)
+def test_a_cost_is_there_however_the_query_reaches_it(shop, flat_rate, query):
+    assert rows(History(), query) == [(1,)]
+
+
+def test_a_query_that_reads_no_cost_asks_no_pricer(shop, install):
+    install("pricer", "loud", "@hookimpl\ndef price_call(): raise ValueError('was asked')")
+    history = History()
+
+    assert rows(history, "SELECT count(*), max(output) FROM (FROM calls)") == [(4, 4000)]
+    assert not history.problems
+    rows(history, "FROM calls")
+    assert "was asked" in str(*history.problems)
+
+
+@pytest.mark.parametrize("sample", every_sample())
+def test_a_session_costs_the_same_in_sql_stats_and_conversations(sample):
+    def printed(*args):
+        return json.loads(run(*args, "--home", sample).stdout)
+
+    def costs(sessions):
+        return Counter((each["agent"], each["session_id"], each["cost_usd"]) for each in sessions)
+
+    in_sql = printed(
+        "sql", "SELECT agent, session_id, cost_usd, turn_count FROM sessions", "--json"
+    )
+    in_stats = printed("stats", "--by", "session", "--json")["rows"]
+    document = printed("dump", "--exporter", "conversations", "--all", "--cost")
+    analyzed = [s | s["usage"] for each in document["conversations"] for s in each["sessions"]]
+
+    assert costs(in_stats) == costs(in_sql)
+    assert costs(analyzed) == costs(each for each in in_sql if each["turn_count"])

@@ -46,7 +46,7 @@ def test_calls_too_cheap_to_round_add_up_to_their_session():
     "query",
     [
         "SELECT count(*) FROM calls WHERE COST_USD = 4000 -- the first",
-        "SELECT count(*) FROM (SELECT calls AS whole FROM calls) WHERE whole::TEXT LIKE '%4000.0%';",
+        "SELECT count(*) FROM (SELECT calls AS c FROM calls) WHERE c::TEXT LIKE '%4000.0%';",
         "SELECT max(COLUMNS('^cost')) = 4000 FROM calls",
         "SELECT count(*) FROM (UNPIVOT turns ON COLUMNS('usd')) WHERE value = 20",
         "SELECT count(*) FROM (SUMMARIZE sessions) WHERE max = '4035.0'",

@@ -58,7 +58,8 @@ def test_a_column_that_an_old_export_lacks_is_null_alone_and_beside_a_new_one(
     write_session(home, "s2", user("Go"), assistant("c", [tool_use("t", command="ls")]))
     new = export(home, tmp_path / "new")
     query = """
-        SELECT DISTINCT session_id, project, kind, paths, command, s.cost_usd, t.cost_usd, c.cost_usd
+        SELECT DISTINCT session_id, project, kind, paths, command,
+               s.cost_usd, t.cost_usd, c.cost_usd
         FROM sessions s JOIN turns t USING (session_id) JOIN calls c USING (session_id)
         JOIN tool_calls USING (session_id) ORDER BY session_id
     """

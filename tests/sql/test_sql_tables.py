@@ -83,7 +83,7 @@ def test_the_manuals_recipes_give_the_right_answers(shop, flat_rate):
     assert [rows(History(), recipe) for recipe in recipes] == [
         [(NOON.date(), "claude", 17, 20, 300, 4035)],
         [("Bash", 2, 1, "2 failed"), ("Task", 1, 0, None)],
-        [("make", 1), ("pytest", 1)],
+        [("make deploy", 1), ("pytest -q", 1)],
         [],
         [("/home/dev/shop", 4035, 0)],
         [("Fix the tests", 4015), ("Now deploy", 20)],

@@ -51,6 +51,10 @@ def project_folder(home, cwd="/home/dev/shop"):
     return home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", cwd)
 
 
+def text(value):
+    return {"type": "text", "text": value}
+
+
 def write_session(home, session_id, *rows, cwd="/home/dev/shop", start=0, agent=None):
     """Write a session's main log or, with `agent`, the log of one of its subagents."""
     name = f"{session_id}/subagents/agent-{agent}" if agent else session_id

@@ -132,3 +132,22 @@ def test_a_continuation_without_turns_still_links_its_conversation(home):
     [conversation] = run_json("--exporter", "conversations", "--all")["conversations"]
 
     assert [session["session_id"] for session in conversation["sessions"]] == ["a", "c"]
+
+
+def test_forks_of_one_session_continue_it_and_not_each_other(home):
+    write_session(home, "origin", *HISTORY)
+    for number in range(3):
+        write_session(home, f"fork{number}", *HISTORY, assistant(f"f{number}"), start=10 + number)
+
+    continued = {session.id: session.continues for session, _ in read(home)}
+
+    assert continued == {"origin": None, "fork0": "origin", "fork1": "origin", "fork2": "origin"}
+
+
+def test_a_subagent_log_that_only_the_forks_still_have_counts_once(home):
+    write_session(home, "origin", *HISTORY)
+    for number, fork in enumerate("ab"):
+        write_session(home, fork, *HISTORY, assistant(fork), start=10 + number)
+        write_session(home, fork, user("Brief"), assistant("c9"), agent="x")
+
+    assert outline(home) == {"origin": (["One", "Two"], 2), "a": ([], 2), "b": ([], 1)}

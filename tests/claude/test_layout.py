@@ -1,8 +1,12 @@
+import os
 import shutil
+from datetime import timedelta
+
+import pytest
 
 from braindump_core import History
-from claude_logs import assistant, at, project_folder, read, stamped, user, write_session
-from support import sessions, write_jsonl
+from claude_logs import START, assistant, at, project_folder, read, stamped, user, write_session
+from support import read_history, run, sessions, write_jsonl
 
 
 def ids(**selection):
@@ -92,3 +96,88 @@ def test_compaction_calls_count_once_from_every_folder_of_a_session_that_moved(h
     [(session, _)] = read(home)
 
     assert (session.usage().api_calls, session.usage().tokens.output) == (4, 305)
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        "Library/Application Support/Claude/local-agent-mode-sessions/org/me/local_1/.claude",
+        "AppData/Roaming/Claude/local-agent-mode-sessions/org/me/local_1/.claude",
+        "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig",
+    ],
+)
+def test_the_desktop_apps_and_xcodes_logs_are_read_and_archived(home, tmp_path, root):
+    write_session(home, "s1", user("Go"), assistant("c1"))
+    (home / root).parent.mkdir(parents=True)
+    (home / ".claude").rename(home / root)
+    (home / root).parent.with_name(".DS_Store").touch()
+
+    run("archive", tmp_path / "kept")
+
+    assert [session.id for session, _ in read(home)] == ids(homes=tmp_path / "kept") == ["s1"]
+
+
+def test_a_project_folder_that_links_to_a_missing_drive_is_named(home, tmp_path):
+    write_session(home, "s1", user("Go"))
+    link = project_folder(home, "/mnt/work")
+    link.symlink_to(tmp_path / "unplugged")
+    history = History(homes=home)
+
+    assert [ref.id for ref in history.refs()] == ["s1"]
+    assert [problem.where for problem in history.problems] == [str(link)]
+
+
+def test_a_meta_file_beside_a_flat_subagent_log_describes_it(home):
+    write_session(home, "s1", user("Go"), assistant("c1"))
+    log = write_session(home, "s1", user("Brief"), assistant("c2"), agent="a")
+    log = log.rename(project_folder(home) / log.name)
+    log.with_suffix(".meta.json").write_text('{"description": "Survey"}')
+
+    assert [each.description for each in read(home)[0][0].subagents] == ["Survey"]
+
+
+@pytest.mark.parametrize("agent", [None, "a"])
+@pytest.mark.parametrize("elsewhere", ["folder", "home"])
+def test_the_archive_keeps_every_copy_that_went_its_own_way(home, tmp_path, elsewhere, agent):
+    start, other = [user("Go"), assistant("c1")], tmp_path / "other"
+    one = write_session(home, "s1", *start, assistant("c2"), assistant("c3"), agent=agent)
+    two = write_session(other, "s1", *start, user("Elsewhere", uuid="new"), agent=agent)
+    written = sorted([one.read_bytes(), two.read_bytes()])
+    if elsewhere == "folder":
+        project_folder(other).rename(project_folder(home, "/renamed"))
+
+    run("archive", tmp_path / "kept", "--home", home, "--home", other)
+
+    assert sorted(log.read_bytes() for log in (tmp_path / "kept").rglob("*.jsonl")) == written
+    [(session, _)], warnings = read_history("claude", tmp_path / "kept")
+    assert (session.usage().api_calls, len(warnings)) == (3, 1)
+
+
+def test_a_copy_that_is_the_beginning_of_another_needs_no_keeping(home, tmp_path):
+    write_session(tmp_path, "s1", user("Go"))
+    whole = write_session(home, "s1", user("Go"), assistant("c1"))
+
+    [ref] = History(homes=[tmp_path, home]).refs()
+
+    assert ref.files == {".claude/projects/-home-dev-shop/s1.jsonl": whole}
+
+
+@pytest.mark.parametrize("latest", range(3))
+def test_a_session_was_last_active_when_any_of_its_logs_changed(home, latest):
+    logs = [
+        write_session(home, "s1", user("Go"), assistant("c1")),
+        write_session(home, "s1", user("Go"), cwd="/renamed"),
+        write_session(home, "s1", user("Brief"), agent="a"),
+    ]
+    for number, log in enumerate(logs):
+        time = START.timestamp() + (900 if number == latest else 60)
+        os.utime(log, (time, time))
+
+    assert History(homes=home).refs()[0].last_active == START + timedelta(seconds=900)
+
+
+def test_a_session_resumes_by_its_id_unless_its_own_log_is_gone(home):
+    write_session(home, "s1", user("Go"))
+    write_session(home, "gone", user("Brief"), agent="a", start=9)
+
+    assert [session.resume for session, _ in read(home)] == [["claude", "--resume", "s1"], []]

@@ -34,3 +34,16 @@ def test_no_session_depends_on_the_order_of_reading():
     backwards = History(agents="claude", homes=public("claude")).sessions(newest_first=True)
 
     assert list(forwards) == list(backwards)[::-1]
+
+
+def test_cost():
+    stats = run_json("stats", "--by", "session", "--json", "--home", public("claude"))
+
+    costs = {row["session"][:8]: round(row["cost_usd"] or 0, 2) for row in stats["rows"]}
+    assert (round(stats["total"]["cost_usd"], 2), costs["fffff083"]) == (222.55, 58.65)
+
+
+def test_placeholder_output_counts_make_a_lower_bound():
+    [session] = History(homes=public("claude"), session_id="4931d45a").sessions()
+
+    assert (session.usage().tokens.output, session.usage().tokens_unknown) == (157, True)

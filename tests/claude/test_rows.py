@@ -6,16 +6,13 @@ from claude_logs import (
     at,
     interrupt,
     read,
+    text,
     tool_result,
     tool_use,
     turns_of,
     user,
     write_session,
 )
-
-
-def text(value):
-    return {"type": "text", "text": value}
 
 
 def queue(operation, content=None):
@@ -29,6 +26,10 @@ def queue(operation, content=None):
         user("This session is being continued", isCompactSummary=True),
         user("Finished", origin={"kind": "task-notification"}),
         user("<task-notification><task-id>t</task-id></task-notification>"),
+        user("<agent-notification><agent-id>a</agent-id></agent-notification>"),
+        user('<teammate-message teammate_id="checker">Done</teammate-message>'),
+        user('Another Claude session sent a message:\n<agent-message from="a">Hi</agent-message>'),
+        user("<system-reminder>The folder changed</system-reminder>"),
         user("<local-command-stdout>ok</local-command-stdout>"),
         user([text("<ide_opened_file>cart.py</ide_opened_file>")]),
         user([text("<system-reminder>Be brief</system-reminder>")]),
@@ -45,6 +46,15 @@ def test_what_no_one_asked_the_model_opens_no_turn(home, row):
     [
         (user("<div> is misplaced"), "<div> is misplaced"),
         (user("Why [Request interrupted by user]?"), "Why [Request interrupted by user]?"),
+        (user("<teammate-message> is what?", promptSource="typed"), "<teammate-message> is what?"),
+        (user("<system-reminder>In a worktree</system-reminder>\n\nFix it"), "Fix it"),
+        (
+            user("<system-reminder>x</system-reminder> why?"),
+            "<system-reminder>x</system-reminder> why?",
+        ),
+        (user('See\n<pasted_content id="7a">\nlog\n</pasted_content id="7a">'), "See\nlog"),
+        (user('What is <pasted_content id="7a">?'), 'What is <pasted_content id="7a">?'),
+        (user("Do it", planContent="# Plan", origin={"kind": "auto-continuation"}), "Do it"),
         (user("<bash-input>ls", promptSource="sdk"), "<bash-input>ls"),
         (user([text("<ide_selection>x</ide_selection>"), text("Why?"), text("Say")]), "Why?\nSay"),
         (user([{"type": "image", "source": {"media_type": "image/png", "data": "AA"}}]), ""),
@@ -201,3 +211,121 @@ def test_the_title_is_the_best_one_logged(home, rows, title):
     write_session(home, "s1", user("Go"), *rows)
 
     assert read(home)[0][0].title == title
+
+
+def test_a_shell_command_opens_a_turn_only_if_it_went_to_the_model(home):
+    def shell(command, **fields):
+        return user(f"<bash-input>{command}</bash-input>"), user("<bash-stdout>", **fields)
+
+    turns = turns_of(
+        home,
+        *shell("pwd"),
+        *(*shell("ls", turnOrigin="human"), assistant("c1")),
+        *(*shell("date", turnOrigin="human"), interrupt()),
+    )
+
+    assert [(turn.user_text, turn.interrupted) for turn in turns] == [
+        ("!ls", False),
+        ("!date", True),
+    ]
+
+
+def queued(prompt, **fields):
+    attachment = {"type": "queued_command", "commandMode": "prompt", "prompt": prompt, **fields}
+    return {"type": "attachment", "attachment": attachment}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [queued("<teammate-message teammate_id='a'>Done</teammate-message>")],
+        [queued("Done", origin={"kind": "peer"})],
+        [queue("enqueue", "Go on"), queue("remove"), queued("Go on", isMeta=True)],
+        [queue("enqueue", "<agent-notification>Done</agent-notification>"), queue("remove")],
+        [user([*tool_result("t1")["message"]["content"], text("<task-notification>Done")])],
+    ],
+)
+def test_what_another_agent_sent_is_no_mid_turn_message(home, rows):
+    [turn] = turns_of(home, user("Go"), assistant("c1", [tool_use("t1")]), *rows)
+
+    assert turn.mid_turn_messages == []
+    assert [e.text for e in turn.entries if type(e) is Message and e.origin == "human"] == ["Go"]
+
+
+REFUSAL = "The user doesn't want to proceed. To tell you how to proceed, the user said:\nKeep it"
+
+
+@pytest.mark.parametrize(
+    ("result", "typed"),
+    [
+        (tool_result("t1", REFUSAL, True), ["Keep it"]),
+        (
+            tool_result("t1", f"{REFUSAL}\n\nNote: The user's next message may contain", True),
+            ["Keep it"],
+        ),
+        (tool_result("t1", REFUSAL, True, toolDenialKind="user", userFeedback="No"), ["No"]),
+        (tool_result("t1", f"Exit code 1\n{REFUSAL}", True), []),
+        (tool_result("t1", REFUSAL), []),
+    ],
+)
+def test_words_typed_into_a_refusal_are_the_persons(home, result, typed):
+    [turn] = turns_of(home, user("Go"), assistant("c1", [tool_use("t1")]), result)
+
+    assert turn.mid_turn_messages == typed
+
+
+@pytest.mark.parametrize(
+    ("error", "fields", "outcome"),
+    [
+        ("Permission to use Bash with command a\nb has been denied.", {}, "refused"),
+        ("Permission to use Edit has been auto-denied in dontAsk mode.", {}, "refused"),
+        ("<tool_use_error>Permission to read /a has been denied.</tool_use_error>", {}, "refused"),
+        ("Permission for this action was denied by the auto mode classifier.", {}, "refused"),
+        ("Exit code 1\nPermission to use Bash has been denied.", {}, "failed"),
+        ("Permission denied (publickey).", {}, "failed"),
+        (REFUSAL, {"permissionDecision": {"decision": "accept"}}, "failed"),
+        ("No", {"toolDenialKind": "user", "toolCallEnded": "stopped_before_run"}, "stopped"),
+    ],
+)
+def test_an_outcome_is_what_the_row_states_or_else_how_it_begins(home, error, fields, outcome):
+    [turn] = turns_of(home, user("Go"), tool_result("t1", error, True, **fields))
+
+    assert turn.entries[-1].content[0].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("content", "stop_reason", "is_lower_bound"),
+    [
+        ("x" * 60, None, False),  # 20 characters, and 8 for each of its 5 tokens.
+        ("x" * 61, None, True),
+        ([tool_use("t1", command="x" * 61)], None, True),
+        ("x" * 61, "end_turn", False),
+    ],
+)
+def test_a_placeholder_output_count_is_a_lower_bound(home, content, stop_reason, is_lower_bound):
+    last = assistant("c1", "")
+    last["message"]["stop_reason"] = stop_reason
+
+    [turn] = turns_of(home, user("Go"), assistant("c1", content), last)
+
+    assert (turn.tokens.output, turn.tokens_unknown) == (5, is_lower_bound)
+
+
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        ({"service_tier": "standard", "inference_geo": "not_available"}, (None, None)),
+        ({"service_tier": "priority", "inference_geo": "us"}, ("priority", "us")),
+    ],
+)
+def test_a_call_names_a_tier_or_region_that_is_not_the_usual_one(home, usage, expected):
+    [turn] = turns_of(home, user("Go"), assistant("c1", usage=usage))
+
+    assert [(call.tier, call.region) for call in turn.calls()] == [expected]
+
+
+def test_the_branch_is_the_one_with_most_calls(home):
+    rows = [user("Go", gitBranch="main"), *[assistant("c1", gitBranch="main")] * 3]
+    write_session(home, "s1", *rows, *(assistant(call, gitBranch="fix") for call in ("c2", "c3")))
+
+    assert read(home)[0][0].git_branch == "fix"

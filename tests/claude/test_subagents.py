@@ -186,3 +186,40 @@ def test_a_replay_of_a_call_that_a_fork_zeroed_is_not_paid_for_again(home):
     write_session(home, "fork", replay, user("By the way"), assistant("c4"), agent="a", start=20)
 
     assert sorted(session.usage().tokens.output for session, _ in read(home)) == [10, 10]
+
+
+def echo(use_id, agent, row):
+    data = {"type": "agent_progress", "agentId": agent, "message": {"timestamp": at(2), **row}}
+    return {"type": "progress", "data": data, "parentToolUseID": use_id}
+
+
+ECHOED = [
+    user("Go"),
+    launch("c1", "t1"),
+    echo("t1", "a", user("Brief", uuid="e1")),
+    echo("t1", "a", assistant("c2", [tool_use("t2")], uuid="e2")),
+    echo("t1", "a", assistant("c2", [tool_use("t2")], uuid="e2")),
+]
+
+
+def test_a_subagent_without_a_log_has_the_calls_that_its_parent_echoed(home):
+    [turn] = turns_of(home, *ECHOED)
+
+    [run] = turn.subagents
+    assert (run.api_calls, run.tools, run.subagent.file) == (1, {"Bash": 1}, None)
+    assert (run.tokens_unknown, turn.api_calls) == (True, 1)
+
+
+def test_echoes_add_nothing_to_a_subagent_that_has_a_log(home):
+    write_session(home, "s1", user("Brief"), assistant("c2"), assistant("c3"), agent="a")
+
+    [turn] = turns_of(home, *ECHOED, done("t1", "a"))
+
+    assert (runs(turn), turn.subagents[0].tokens_unknown) == ([("a", None, 2)], False)
+
+
+def test_echoes_that_a_fork_copied_count_once(home):
+    write_session(home, "origin", *stamped(ECHOED, "h"))
+    write_session(home, "fork", *stamped(ECHOED, "h"), user("On"), assistant("c9"))
+
+    assert {s.id: s.usage().api_calls for s, _ in read(home)} == {"origin": 2, "fork": 1}

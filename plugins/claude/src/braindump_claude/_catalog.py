@@ -5,56 +5,39 @@ from pathlib import Path
 from msgspec import Struct
 
 from ._logs import Head
-from ._rows import CallKey
 
 
-class LogFile(Struct, frozen=True, gc=False):
+class LogFile(Struct, gc=False):
     path: Path
     place: str  # Its POSIX path below `projects`.
     size: int
-    modified: int  # So that a changed file misses what was cached for the old one.
-
-    @property
-    def folder(self) -> str:
-        return self.place.partition("/")[0]
+    modified: float
 
 
-class MainLog(Struct, frozen=True, gc=False):
+class MainLog(Struct, gc=False):
     id: str
-    file: LogFile
+    path: Path
+    folder: str  # The name of its folder below `projects`.
     head: Head
 
 
-class SubagentLog(Struct, frozen=True, gc=False):
+class SubagentLog(Struct, gc=False):
     id: str
-    file: LogFile
-    meta: LogFile | None
+    path: Path
+    meta: Path | None
 
 
-class Catalog(Struct):
-    """Every main log, selected or not: any of them may hold the original of a copied row."""
+class Catalog(Struct, eq=False):
+    """Every session's logs, selected or not: any of them may hold the origin of a copied row."""
 
-    by_id: dict[str, MainLog] = {}
-    by_first_call: dict[CallKey, list[MainLog]] = {}
-    by_folder: dict[str, list[MainLog]] = {}
+    main: dict[str, MainLog] = {}
     subagents: dict[str, list[SubagentLog]] = {}
-    damaged: dict[str, list[MainLog]] = {}  # By folder: those that may have lost their first call.
-    # Filled as the need arises: for a folder, which logs hold the calls that others open with.
-    holders: dict[str, dict[bytes, set[MainLog]]] = {}
-
-    def add(self, log: MainLog) -> None:
-        self.by_id[log.id] = log
-        self.by_folder.setdefault(log.file.folder, []).append(log)
-        if log.head.is_damaged:
-            self.damaged.setdefault(log.file.folder, []).append(log)
-        if log.head.first_call:
-            self.by_first_call.setdefault(log.head.first_call, []).append(log)
 
 
 class SessionLogs(Struct, frozen=True, gc=False):
     main: MainLog | None  # None if only the subagents' logs are left.
     subagents: list[SubagentLog]
-    compaction_calls: list[LogFile]
+    compaction_calls: list[Path]
     catalog: Catalog
     warnings: list[tuple[Path, str]]  # For whoever selects the session.
 

@@ -1,141 +1,128 @@
 """Tell which rows of a log a fork or a resume copied from another session."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
 from braindump_core import Problems
 
 from ._catalog import Catalog, MainLog
-from ._logs import read_log
+from ._logs import read_rows
+from ._relatives import Group, RelativeFinder
 from ._rows import CallKey, ChainRow, call_key, marked_origins
 
-_ID_FIELD = re.compile(rb'"id": ?"([^"]{1,200})"')
-_CHUNK, _OVERLAP = 1 << 20, 256
-
-Rank = tuple[float, int, float, float, str]
+Key = str | CallKey | None  # A row's uuid, or its call.
 
 
 class Inheritance(Struct):
     rows: list[bool]  # For each row, whether it is a copy.
-    origin: str | None
+    origin: str | None = None  # The last relative that owns some of those rows.
+    donors: list[str] = []  # The relatives whose subagents' logs may have been copied with them.
 
 
-class _Family(Struct):
-    """Related logs, each read once however many there are. A set of them is a bit mask."""
+class _Contents(Struct):
+    """What is kept of a relative's log."""
 
-    members: list[MainLog]
-    ranks: list[Rank] = []
-    holders: dict[str | CallKey | None, int] = {}  # By a row's uuid, and by a call.
+    uuids: set[Key] = set()
+    calls: set[Key] = set()
+    marks: set[str] = set()
+    earliest: float = 0
+    first: float = 0  # In file order.
+    latest: float = 0
+
+
+class _Lineage:
+    """Related logs, oldest first, each read once however many there are."""
+
+    def __init__(self, logs: Iterable[MainLog]) -> None:
+        contents = {log.id: _read_contents(log) for log in logs}
+        self.ids = sorted(contents, key=lambda id_: _age(id_, contents))
+        self.ranks = {id_: rank for rank, id_ in enumerate(self.ids)}
+        self.calls = [contents[id_].calls for id_ in self.ids]
+        self.holders: defaultdict[Key, list[int]] = defaultdict(list)  # Their ranks, ascending.
+        for rank, id_ in enumerate(self.ids):
+            for key in contents[id_].uuids | contents[id_].calls:
+                self.holders[key].append(rank)
+
+    def inheritance(self, session_id: str, rows: list[ChainRow]) -> Inheritance:
+        """A row is inherited if an earlier relative holds it, and shares a call with this log."""
+        own_rank = self.ranks[session_id]
+        own_calls = self.calls[own_rank]
+
+        @cache
+        def shares_a_call(rank: int) -> bool:
+            return not own_calls.isdisjoint(self.calls[rank])
+
+        def owner(row: ChainRow) -> int:
+            oldest = own_rank
+            original = row.forked_from.message_uuid if row.forked_from else None
+            for key in (row.uuid, call_key(row), original):
+                for rank in self.holders.get(key, ()):
+                    if rank >= oldest or shares_a_call(rank):
+                        oldest = min(rank, oldest)
+                        break
+            return oldest
+
+        owners = [owner(row) for row in rows]
+        inherited = [rank < own_rank for rank in owners]
+        if not any(inherited):
+            return Inheritance(inherited)
+        origin = max(rank for rank in owners if rank < own_rank)
+        nearest = max(_last_before(own_rank, self.holders[call]) for call in own_calls)
+        donors = [self.ids[rank] for rank in {origin, nearest}]
+        return Inheritance(inherited, self.ids[origin], donors)
 
 
 def find_inheritance(
     log: MainLog, rows: list[ChainRow], marks: set[str], catalog: Catalog
 ) -> Inheritance:
-    """A row is inherited if an earlier relative, which shares a call with this log, holds it."""
-    relatives = _relatives(log, marks, catalog)
-    if len(relatives) == 1:
-        return Inheritance([False] * len(rows), None)
-
-    family = _read_family(relatives)
-    holders = family.holders.get
-    own_rank = family.ranks[family.members.index(log)]
-    earlier = sum(1 << bit for bit, rank in enumerate(family.ranks) if rank < own_rank)
-    held_calls = [holders(call_key(row), 0) for row in rows]
-    donors = 0
-    for mask in held_calls:
-        donors |= mask & earlier
-
-    inherited = []
-    for row, mask in zip(rows, held_calls, strict=True):
-        mask |= holders(row.uuid, 0)
-        if row.forked_from:
-            mask |= holders(row.forked_from.message_uuid, 0)
-        inherited.append(bool(mask & donors))
-    last = max((rank for bit, rank in enumerate(family.ranks) if donors >> bit & 1), default=None)
-    return Inheritance(inherited, last[-1] if last else None)
+    if groups := _finder(catalog).relatives(log, marks):
+        return _lineage(catalog, groups).inheritance(log.id, rows)
+    return Inheritance([False] * len(rows))
 
 
-def _relatives(log: MainLog, marks: set[str], catalog: Catalog) -> frozenset[MainLog]:
-    """The log itself, and those that may share history with it. Most have none."""
-    relatives = {log, *(catalog.by_id[mark] for mark in marks if mark in catalog.by_id)}
-    if first_call := log.head.first_call:
-        relatives.update(catalog.by_first_call[first_call])
-        relatives.update(_holders_of_first_call(log, catalog))
-    damaged = catalog.damaged.get(log.file.folder, ())
-    relatives.update(each for each in damaged if log in _holders_of_first_call(each, catalog))
-    return frozenset(relatives)
-
-
-def _holders_of_first_call(log: MainLog, catalog: Catalog) -> set[MainLog]:
-    """One search of a folder serves all its logs that may begin in the middle of another."""
-    if not (message_id := _id_to_search_for(log)):
-        return set()
-    folder = log.file.folder
-    if folder not in catalog.holders:
-        logs = catalog.by_folder[folder]
-        holders: dict[bytes, set[MainLog]] = {
-            wanted: set() for wanted in map(_id_to_search_for, logs) if wanted
-        }
-        for each in logs:
-            for found in holders.keys() & _ids_in(each.file.path):
-                holders[found].add(each)
-        catalog.holders[folder] = holders
-    return catalog.holders[folder][message_id]
-
-
-def _id_to_search_for(log: MainLog) -> bytes | None:
-    """A fork after a compaction begins mid-way, and so does a log whose first call was damaged."""
-    head = log.head
-    if (head.opens_compacted or head.is_damaged) and head.first_call and head.first_call[0]:
-        return head.first_call[0].encode()
-    return None
-
-
-def _ids_in(path: Path) -> Iterator[bytes]:
-    with suppress(OSError), path.open("rb") as file:  # Its own session reports the failure.
-        window = b""
-        while chunk := file.read(_CHUNK):
-            window = window[-_OVERLAP:] + chunk
-            yield from _ID_FIELD.findall(window)
+@lru_cache(maxsize=2)
+def _finder(catalog: Catalog) -> RelativeFinder:
+    return RelativeFinder(catalog.main)
 
 
 @lru_cache(maxsize=8)  # Relatives start at about the same time, so they are parsed in a run.
-def _read_family(members: frozenset[MainLog]) -> _Family:
-    family = _Family(list(members))
-    holders = family.holders
-    spans, marks = {}, {}
-    for bit, member in enumerate(family.members):
-        rows = read_log(member.file.path, Problems()).rows
-        spans[member.id], marks[member.id] = _span(rows), marked_origins(rows, member.id)
-        mask = 1 << bit
-        for key in {*(row.uuid for row in rows), *map(call_key, rows)} - {None}:
-            holders[key] = holders.get(key, 0) | mask
-    for member in family.members:
-        # A copy keeps its original's times. Whatever they say, it follows those that it names.
-        ancestors = _ancestors(member.id, marks)
-        earliest = max(spans[id_][0] for id_ in {member.id, *ancestors} if id_ in spans)
-        _, first, latest = spans[member.id]
-        family.ranks.append((earliest, len(ancestors), first, latest, member.id))
-    return family
+def _lineage(catalog: Catalog, groups: frozenset[Group]) -> _Lineage:
+    return _Lineage(catalog.main[id_] for id_ in Group().union(*groups))
 
 
-def _span(rows: list[ChainRow]) -> tuple[float, float, float]:
-    """The earliest time, the first in file order, and the latest."""
-    times = [row.timestamp for row in rows if row.timestamp]
-    if not times:
-        return 0, 0, 0
-    return min(times).timestamp(), times[0].timestamp(), max(times).timestamp()
+def _read_contents(log: MainLog) -> _Contents:
+    contents = _Contents()
+    times: list[datetime] = []
+    for row in read_rows(log.path, Problems()):
+        contents.uuids.add(row.uuid)
+        contents.calls.add(call_key(row))
+        contents.marks |= marked_origins([row], log.id)
+        if row.timestamp:
+            times.append(row.timestamp)
+    contents.uuids.discard(None)
+    contents.calls.discard(None)
+    if times:
+        contents.earliest, contents.latest = min(times).timestamp(), max(times).timestamp()
+        contents.first = times[0].timestamp()
+    return contents
 
 
-def _ancestors(session_id: str, marks: dict[str, set[str]]) -> set[str]:
-    found: set[str] = set()
-    pending = [session_id]
-    for id_ in pending:
-        pending += marks.get(id_, set()) - found
-        found |= marks.get(id_, set())
-    return found
+def _age(session_id: str, contents: dict[str, _Contents]) -> tuple[float, int, float, float, str]:
+    """A copy keeps its origin's times. Whatever they say, it follows the sessions that it names."""
+    own = contents[session_id]
+    ancestors: set[str] = set()
+    named = [own]
+    for each in named:
+        named += [contents[id_] for id_ in each.marks - ancestors if id_ in contents]
+        ancestors |= each.marks
+    return max(each.earliest for each in named), len(ancestors), own.first, own.latest, session_id
+
+
+def _last_before(rank: int, ranks: list[int]) -> int:
+    position = bisect_left(ranks, rank)
+    return ranks[position - 1] if position else -1

@@ -10,10 +10,10 @@ from msgspec import Struct
 from braindump_core import Discovery, Home, Problems, SessionRef, find_files
 
 from ._catalog import Catalog, LogFile, MainLog, SessionLogs, SubagentLog
-from ._duplicates import fullest_first
-from ._logs import Head, read_head
+from ._duplicates import archive_places, distinct, folder_of, fullest_first
+from ._folders import log_folders
+from ._logs import Head, read_head, read_session_id
 
-STANDARD_PLACE = ".claude/projects"
 AGENT_PREFIX, LOG_SUFFIX, META_SUFFIX = "agent-", ".jsonl", ".meta.json"
 
 
@@ -22,26 +22,19 @@ class _Copies(Struct):
 
     main: list[LogFile] = []
     subagents: dict[str, list[LogFile]] = {}
-    metas: dict[str, LogFile] = {}
+    metas: dict[str, list[LogFile]] = {}
     compaction_calls: list[LogFile] = []
+    last_change: float = 0
 
 
 def discover(homes: list[Home], problems: Problems) -> Discovery:
-    searched = list(dict.fromkeys(root / "projects" for home in homes for root in _roots(home)))
+    searched = list(dict.fromkeys(each for home in homes for each in log_folders(home, problems)))
     sessions: defaultdict[str, _Copies] = defaultdict(_Copies)
     for projects in searched:
-        for file in _log_files(projects, problems):
-            _sort_in(file, sessions, problems)
+        _sort_in(_log_files(projects, problems), sessions, problems)
     catalog = Catalog()
     refs = [_ref(id_, copies, catalog, problems) for id_, copies in sessions.items()]
     return Discovery(searched, [ref for ref in refs if ref])
-
-
-def _roots(home: Home) -> list[Path]:
-    if configured := home.env.get("CLAUDE_CONFIG_DIR"):
-        return [Path(configured).expanduser().absolute()]
-    config = Path(home.env.get("XDG_CONFIG_HOME") or home.path / ".config").absolute()
-    return [home.path / ".claude", config / "claude"]
 
 
 def _log_files(projects: Path, problems: Problems) -> Iterator[LogFile]:
@@ -54,62 +47,75 @@ def _log_files(projects: Path, problems: Problems) -> Iterator[LogFile]:
         except OSError as error:
             problems.warn(path, f"cannot be read ({error.strerror}). It was left out.")
             continue
-        yield LogFile(path, "/".join(path.parts[depth:]), status.st_size, status.st_mtime_ns)
+        yield LogFile(path, "/".join(path.parts[depth:]), status.st_size, status.st_mtime)
 
 
-def _sort_in(file: LogFile, sessions: defaultdict[str, _Copies], problems: Problems) -> None:
-    *folders, name = file.place.split("/")
-    agent = name.removeprefix(AGENT_PREFIX) if name.startswith(AGENT_PREFIX) else ""
-    match folders:
-        case [_] if name.startswith("._"):  # macOS leaves these beside files that it copies.
-            pass
-        case [_] if agent.endswith(LOG_SUFFIX):
-            if head := read_head(file.path, problems):
-                agent = agent.removesuffix(LOG_SUFFIX)
-                sessions[head.session_id or agent].subagents.setdefault(agent, []).append(file)
-        case [_] if name.endswith(LOG_SUFFIX):
-            sessions[name.removesuffix(LOG_SUFFIX)].main.append(file)
-        case [_, session, "subagents", *_] if agent.endswith(LOG_SUFFIX):
-            sessions[session].subagents.setdefault(agent.removesuffix(LOG_SUFFIX), []).append(file)
-        case [_, session, "subagents", *_] if agent.endswith(META_SUFFIX):
-            sessions[session].metas[agent.removesuffix(META_SUFFIX)] = file
-        case [_, session, "subagents", "model-calls"] if name == "calls.jsonl.record":
-            sessions[session].compaction_calls.append(file)
+def _sort_in(
+    files: Iterator[LogFile], sessions: defaultdict[str, _Copies], problems: Problems
+) -> None:
+    parents: dict[str, str] = {}  # By agent, for 2.0, whose subagents lie beside the sessions.
+    for file in files:  # In order of name: a subagent's log comes before its meta file.
+        *folders, name = file.place.split("/")
+        is_log, is_agent = name.endswith(LOG_SUFFIX), name.startswith(AGENT_PREFIX)
+        agent = name.removeprefix(AGENT_PREFIX).removesuffix(LOG_SUFFIX if is_log else META_SUFFIX)
+        match folders:
+            case [_] if is_agent:
+                if is_log and (parent := read_session_id(file.path, problems)) is not None:
+                    parents[agent] = parent or agent
+                if agent not in parents:
+                    continue
+                copies = sessions[parents[agent]]
+            case [_] if is_log and not name.startswith("._"):  # macOS leaves these when it copies.
+                copies = sessions[name.removesuffix(LOG_SUFFIX)]
+            case [_, session, "subagents", *_]:
+                copies = sessions[session]
+            case _:
+                continue
+        if is_agent and is_log:
+            copies.subagents.setdefault(agent, []).append(file)
+        elif is_agent and name.endswith(META_SUFFIX):
+            copies.metas.setdefault(agent, []).append(file)
+        elif len(folders) == 1:
+            copies.main.append(file)
+        elif name == "calls.jsonl.record":
+            copies.compaction_calls.append(file)
+        copies.last_change = max(copies.last_change, file.modified)
 
 
 def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> SessionRef | None:
     warnings: list[tuple[Path, str]] = []
-    subagents = [
-        SubagentLog(agent, fullest_first(files, warnings)[0], copies.metas.get(agent))
-        for agent, files in sorted(copies.subagents.items())
-    ]
-    compaction_calls = sorted(copies.compaction_calls, key=lambda file: (file.size, file.place))
-    files = [*(log.file for log in subagents), *compaction_calls]
+    subagents, side_logs, metas = [], [], []
+    for agent, files in sorted(copies.subagents.items()):
+        side_logs += (files := distinct(files))
+        metas += (meta := distinct(copies.metas.get(agent, [])))
+        fullest = fullest_first(files, warnings)[0]
+        subagents.append(SubagentLog(agent, fullest.path, meta[-1].path if meta else None))
+    compaction_calls = distinct(copies.compaction_calls)
+    side_logs += compaction_calls
+    main_logs = distinct(copies.main)
 
     main = None
-    if found := next(_with_heads(fullest_first(copies.main, warnings), problems), None):
-        main = MainLog(id_, *found)
-        catalog.add(main)
+    if found := next(_with_heads(fullest_first(main_logs, warnings), problems), None):
+        main = catalog.main[id_] = MainLog(id_, found[0].path, folder_of(found[0]), found[1])
         catalog.subagents[id_] = subagents
-        files.append(main.file)
-    elif not (found := min(_with_heads(files, problems), key=_start, default=None)):
+    elif not (found := min(_with_heads(side_logs, problems), key=_start, default=None)):
         return None
     file, head = found
-    files += [log.meta for log in subagents if log.meta]
+    by_size = sorted(compaction_calls, key=lambda file: (file.size, file.place))
     return SessionRef(
         id_,
         head.start,
         head.cwd,
         file.path,
-        files={f"{STANDARD_PLACE}/{each.place}": each.path for each in files},
-        notes=SessionLogs(main, subagents, compaction_calls, catalog, warnings),
-        last_active=_last_change(files),
+        files=archive_places([*main_logs, *side_logs, *metas]),
+        notes=SessionLogs(main, subagents, [each.path for each in by_size], catalog, warnings),
+        last_active=_as_time(copies.last_change),
     )
 
 
-def _last_change(files: list[LogFile]) -> datetime | None:
+def _as_time(seconds: float) -> datetime | None:
     try:
-        return datetime.fromtimestamp(max(file.modified for file in files) / 1e9, UTC)
+        return datetime.fromtimestamp(seconds, UTC)
     except (ValueError, OverflowError, OSError):
         return None
 

@@ -1,5 +1,6 @@
 """Read a log: its head for discovery, or all of it."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import IO
@@ -30,7 +31,6 @@ class Head(Struct, frozen=True, gc=False):
 
     start: datetime | None
     cwd: str | None
-    session_id: str | None
     first_call: CallKey | None
     opens_compacted: bool
     is_damaged: bool
@@ -57,24 +57,41 @@ def read_head(path: Path, problems: Problems) -> Head | None:
 
     Damage is reported only then. Otherwise that waits until someone selects the session.
     """
-    start = cwd = session_id = first_call = None
+    start = cwd = first_call = None
     has_message = compacted = False
     unreported = Problems()
     for row in read_jsonl(path, ROW, unreported, opener=_open_for_a_glance):
         if type(row) not in CHAIN_ROWS:
             continue
         start = start or (None if row.is_meta else row.timestamp)
-        cwd, session_id = cwd or row.cwd, session_id or row.session_id
+        cwd = cwd or row.cwd
         has_message = has_message or type(row) in (UserRow, AssistantRow)
         compacted = compacted or (first_call is None and _is_compaction(row))
         first_call = first_call or call_key(row)
         if first_call and start and cwd:
             break
     if has_message:
-        return Head(start, cwd, session_id, first_call, compacted, bool(unreported))
+        return Head(start, cwd, first_call, compacted, bool(unreported))
     for problem in unreported:
         problems.warn(problem.where, problem.message)
     return None
+
+
+def read_session_id(path: Path, problems: Problems) -> str | None:
+    """The session that a subagent's log names: "" if it names none, None if it has no message."""
+    for row in read_jsonl(path, ROW, Problems(), opener=_open_for_a_glance):
+        if (type(row) is UserRow or type(row) is AssistantRow) and row.session_id:
+            return row.session_id
+    return "" if read_head(path, problems) else None
+
+
+def read_rows(path: Path, problems: Problems) -> Iterator[ChainRow]:
+    """Yield the rows of a log's threads without holding them, for a look at another session."""
+    uuids: set[str | None] = set()
+    for row in read_jsonl(path, ROW, problems):
+        if type(row) in CHAIN_ROWS and (not row.uuid or row.uuid not in uuids):
+            uuids.add(row.uuid)
+            yield row
 
 
 def read_log(path: Path, problems: Problems) -> Log:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from braindump_core import Entry, Event, Message
 
 from ._rows import TurnPosition, UserRow
+from ._user_rows import Kind
 
 
 class _Input(Struct, gc=False):
@@ -12,6 +13,7 @@ class _Input(Struct, gc=False):
 
     index: int  # Among the thread's entries.
     position: TurnPosition | None
+    is_command: bool
 
 
 class Rewinds:
@@ -21,18 +23,21 @@ class Rewinds:
         self._entries = entries
         self._inputs: dict[str | None, _Input] = {}  # By the row that each follows.
 
-    def note_input(self, row: UserRow) -> None:
-        """Remember the latest entry, which the person typed."""
-        if row.parent_uuid or row.turn_position:
-            self._inputs[row.parent_uuid] = _Input(len(self._entries) - 1, row.turn_position)
+    def follow(self, row: UserRow, kind: Kind) -> None:
+        """Call this before the row's message is added."""
+        is_command = kind in ("local_command", "shell_command")
+        earlier = self._inputs.get(row.parent_uuid)
+        # Version 1.0 hangs one command after another on the same caveat row.
+        if earlier and not (is_command and earlier.is_command) and _takes_place(row, earlier):
+            self._take_back(earlier)
+        is_input = is_command or kind in ("prompt", "skill_command")
+        if is_input and (row.parent_uuid or row.turn_position):
+            self._inputs.pop(row.parent_uuid, None)
+            self._inputs[row.parent_uuid] = _Input(
+                len(self._entries), row.turn_position, is_command
+            )
 
-    def follow(self, row: UserRow) -> None:
-        """Before a row is added, see if it takes the place of an earlier input."""
-        if not (replaced := self._inputs.get(row.parent_uuid)):
-            return
-        # A row without a parent may also be one whose chain was lost.
-        if (row.turn_position or not row.parent_uuid) and row.turn_position != replaced.position:
-            return
+    def _take_back(self, replaced: _Input) -> None:
         while self._inputs.popitem()[1] is not replaced:
             pass
         messages = [e for e in self._entries[replaced.index :] if type(e) is Message]
@@ -44,3 +49,10 @@ class Rewinds:
         elif prompts:
             for message in messages:
                 message.hidden = True
+
+
+def _takes_place(row: UserRow, earlier: _Input) -> bool:
+    """For a row with the same parent. If that is none, the chain may just have been lost."""
+    if row.turn_position and earlier.position:
+        return row.turn_position == earlier.position
+    return row.parent_uuid is not None

@@ -16,22 +16,22 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
     for path, warning in logs.warnings:
         problems.warn(path, warning)
     main, sides = Thread(is_main=True), []
-    log, marks, inheritance = Log([], None), set(), Inheritance([], None)
+    log, marks, inheritance = Log([], None), set(), Inheritance([])
     if logs.main:
-        log = read_log(logs.main.file.path, problems)
+        log = read_log(logs.main.path, problems)
         marks = marked_origins(log.rows, logs.main.id)
         inheritance = find_inheritance(logs.main, log.rows, marks, logs.catalog)
-        sides = deal_rows(log.rows, inheritance.rows, main, logs.main.file.path)
+        sides = deal_rows(log.rows, inheritance.rows, main, logs.main.path)
     rows = log.rows
     if logs.subagents:
-        originals = logs.catalog.subagents.get(inheritance.origin or "", [])
+        originals = [log for id_ in inheritance.donors for log in logs.catalog.subagents[id_]]
         sides += read_subagents(logs.subagents, rows, originals, problems)
         rows = rows or [row for side in sides for row in side.rows]
     sides += rebuild_from_echoes(log.echoes, main, sides, problems)
 
     _finish(main, sides)
     sides = [side for side in sides if any(type(e) is Message for e in side.thread.entries)]
-    main.entries += read_compaction_calls([file.path for file in logs.compaction_calls], problems)
+    main.entries += read_compaction_calls(logs.compaction_calls, problems)
     if not main.entries and not sides:
         return None
     return Session(

@@ -7,7 +7,7 @@ from msgspec import Struct
 from braindump_core import Problems, decode_json, read_json, tool_runs
 
 from ._catalog import SubagentLog
-from ._logs import Echo, read_log
+from ._logs import Echo, read_log, read_rows
 from ._rows import CHAIN_ROWS, ROW, ChainRow, ResultDetails, SubagentMeta, UserRow
 from ._thread import Thread
 
@@ -60,7 +60,7 @@ def read_subagents(
     earlier = {row.uuid for row in main_rows}
     own_ids = {log.id for log in logs}
     for original in (log for log in originals if log.id in own_ids):
-        earlier.update(row.uuid for row in read_log(original.file.path, Problems()).rows)
+        earlier.update(row.uuid for row in read_rows(original.path, Problems()))
     for side in sides:
         for row in side.rows:
             side.thread.add(row, inherited=row.uuid is not None and row.uuid in earlier)
@@ -103,9 +103,9 @@ def rebuild_from_echoes(
 
 
 def _read_subagent(log: SubagentLog, problems: Problems) -> SideThread:
-    meta = read_json(log.meta.path, SubagentMeta, problems) if log.meta else None
-    read, thread = read_log(log.file.path, problems), Thread(is_main=False)
-    return SideThread(log.id, log.file.path, meta or SubagentMeta(), thread, read.rows, read.echoes)
+    meta = read_json(log.meta, SubagentMeta, problems) if log.meta else None
+    read, thread = read_log(log.path, problems), Thread(is_main=False)
+    return SideThread(log.id, log.path, meta or SubagentMeta(), thread, read.rows, read.echoes)
 
 
 def _is_brief(row: ChainRow) -> bool:

@@ -115,8 +115,6 @@ class Thread:
             ):
                 self._add_words_beside_result(row, blocks, refusal)
         elif self._is_main:
-            self._rewinds.follow(row)
-            self.entries.append(message)
             self._interpret(row, message, row_text(row, blocks))
         else:
             self.entries.append(message)
@@ -127,6 +125,8 @@ class Thread:
 
     def _interpret(self, row: UserRow, message: Message, text: str) -> None:
         kind = classify(row, text, message.content)
+        self._rewinds.follow(row, kind)
+        self.entries.append(message)
         if kind == "output":
             self._command_was_sent |= row.turn_origin == "human"
         else:
@@ -152,8 +152,6 @@ class Thread:
                 self.picks_up_earlier_work |= not self._has_prompt
             case "notification" | "output":
                 self._note_notification(row, message.text)
-        if message.origin == "human":
-            self._rewinds.note_input(row)
         if event and not message.inherited:
             self.entries.append(event)
 

@@ -1,6 +1,7 @@
 """Decide who wrote each row and what for. Goose logs only a role and who may see the row."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 from braindump_core import ToolResult, ToolUse, Unknown
@@ -17,15 +18,20 @@ Kind = Literal[
     "summary",  # Of a compaction.
     "failure",  # Goose's report of a failed request, in the assistant's voice.
     "interrupt",  # Likewise, of an interrupt.
+    "limit",  # Likewise, that the model has had all the steps that it may take.
     "system",
 ]
 
 _COMMAND = re.compile(r"\s*/([^\s/]+)(?:\s+|\Z)")
 _LOCAL_COMMANDS = {"compact", "summarize", "clear", "prompts", "skills", "status", "doctor"}
+_COMPACT_COMMANDS = {"/compact", "/summarize", "Please compact this conversation"}
 _GOAL_COMMANDS, _NO_GOAL = {"goal", "grind"}, {"", "off", "clear", "none"}
 _FAILURE_START, _FAILURE_END = "Ran into this error", "\n\nPlease resend your message to try again."
 _INTERRUPT_END = "was interrupted. How would you like to proceed?"
 _MANUAL_COMPACTION = "Your context was compacted at the user's request"
+_LIMIT_START = "I've reached the maximum number of actions I can do without user input"
+_REPLY = re.compile(r"(Compaction complete|Conversation cleared)$|(Grind g|G)oal set\. The agent ")
+_REMINDER = re.compile(r"You MUST call the `final_output` tool [\w ]+ for the user\.")
 
 
 def split_command(text: str) -> tuple[str, str]:
@@ -67,6 +73,8 @@ class _Classifier:
             return "tool"
         if ToolUse in types:
             return "model"
+        if row.is_typed_shell:
+            return "system"
         if not row.metadata.user_visible:
             return "summary" if index in self.summaries else "system"
         if row.role == "assistant" and row.metadata.usage:
@@ -83,13 +91,18 @@ class _Classifier:
             return "failure"
         if text.endswith(_INTERRUPT_END):
             return "interrupt"
-        return "system" if self.after_local_command and not row.metadata.agent_visible else "model"
+        if text.startswith(_LIMIT_START):
+            return "limit"
+        is_reply = self.after_local_command and not row.metadata.agent_visible
+        return "system" if is_reply or _REPLY.match(text) else "model"
 
     def _user_kind(self, index: int, row: Row) -> Kind:
         if row.metadata.steer:
             return "steer"
-        if self._is_replay(index):
+        if self._is_replay(index) or _REMINDER.fullmatch(row.text):
             return "system"
+        if row.text.strip() in _COMPACT_COMMANDS or self._is_typed_shell(index):
+            return "local"
         command, arguments = split_command(row.text)
         is_unsent = not row.metadata.agent_visible
         if command and is_unsent and self._is_expansion(index + 1):
@@ -109,6 +122,12 @@ class _Classifier:
             and _is_hidden_text(after)
             and _is_hidden_text(self.rows[index])
         )
+
+    def _is_typed_shell(self, index: int) -> bool:
+        if not self.rows[index].text.lstrip().startswith("!"):
+            return False
+        later = (row for row in self.rows[index + 1 : index + 4] if row.metadata.user_visible)
+        return any(row.is_typed_shell for row in islice(later, 1))
 
     def _is_expansion(self, index: int) -> bool:
         if index == len(self.rows) or index in self.summaries:

@@ -1,29 +1,19 @@
-"""Decode a message's content into the model's blocks."""
+"""Decode a message's content into a row of the model's blocks."""
 
-from collections.abc import Iterator
+from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
 
-from braindump_core import (
-    Block,
-    Media,
-    Text,
-    Thinking,
-    ToolResult,
-    ToolUse,
-    Unknown,
-    decode_json,
-)
+from braindump_core import Media, Text, Thinking, ToolResult, ToolUse, Unknown, decode_json
+
+from ._records import Metadata, Row
+from ._tools import outcome_of, tool_use
 
 _UNPARSEABLE = "unparseable_tool_call"  # Goose's own stand-in name.
-_REFUSAL = "The user has declined to run this tool"
-_INTERRUPTS = (
-    "Interrupted by the user to make a correction",
-    "Tool call was interrupted before completing",
-)
+_TYPED_SHELL_ID = "bang_shell_"  # Goose logs a person's `!ls` as if the model had asked for it.
 
 
 class _Thinking(Struct, tag="thinking", gc=False):
@@ -105,68 +95,63 @@ class _Response(Struct, tag="toolResponse", rename="camel", gc=False):
 
 
 _Content = list[Text | _Thinking | _Reasoning | _Image | _Document | _Request | _Response | Unknown]
+_MEDIA: dict[type, Literal["image", "document"]] = {_Image: "image", _Document: "document"}
 
 
-def decode_content(data: bytes | str) -> tuple[list[Block], dict[str, str]]:
-    """Give the blocks, and the subagents that they name with their tool uses' ids.
-
-    Raises ValueError.
-    """
-    blocks: list[Block] = []
-    subagents: dict[str, str] = {}
-    logged: list[Any] = decode_json(data, _Content) or []
-    for kind, run in groupby(logged, type):
-        if issubclass(kind, _Thinking):  # Some versions log a block for each token.
-            blocks.append(Thinking("".join([block.thinking or block.text for block in run])))
-        else:
+def decode_row(
+    id_: str, role: str, time: datetime | None, content: bytes | str, metadata: Metadata
+) -> Row:
+    """Make a row from its content's JSON. Raises ValueError."""
+    row = Row(id_, role, time, [], metadata)
+    logged: list[Any] = decode_json(content, _Content) or []
+    for kind, group in groupby(logged, type):
+        run = list(group)
+        if kind is Text or kind is Unknown:
+            row.blocks += run
+        elif kind is _Request or kind is _Response:
             for block in run:
-                blocks += _convert(block, subagents)
-    return blocks, subagents
+                _add_tool_block(row, block)
+        elif issubclass(kind, _Thinking):  # Some versions log a block for each token.
+            row.blocks.append(Thinking("".join([block.thinking or block.text for block in run])))
+        else:
+            row.blocks += [Media(_MEDIA[kind], block.mime_type, block.data) for block in run]
+    row.text = "\n".join([block.text for block in row.blocks if type(block) is Text])
+    return row
 
 
-def _convert(block: Any, subagents: dict[str, str]) -> Iterator[Block]:
-    if isinstance(block, _Request):
-        yield _tool_use(block)
-    elif isinstance(block, _Response):
+def _add_tool_block(row: Row, block: _Request | _Response) -> None:
+    images = []
+    converted: ToolUse | ToolResult
+    if isinstance(block, _Response):
         value = block.tool_result.value
         output = value if isinstance(value, _Output) else _Output(value or [])
         if output.meta and output.meta.subagent_session_id:
-            subagents.setdefault(output.meta.subagent_session_id, block.id)
+            row.subagents.setdefault(output.meta.subagent_session_id, block.id)
         items = [item for item in output.content if item.is_for_model]
-        yield _tool_result(block, output, items)
-        yield from (Media("image", i.mime_type, i.data) for i in items if i.type == "image")
-    elif isinstance(block, _Image):
-        is_document = isinstance(block, _Document)
-        yield Media("document" if is_document else "image", block.mime_type, block.data)
+        converted = _tool_result(block, output, items)
+        images = [Media("image", i.mime_type, i.data) for i in items if i.type == "image"]
+    elif call := block.tool_call.value:
+        converted = tool_use(block.id, call.name, call.arguments)
     else:
-        yield block
-
-
-def _tool_use(request: _Request) -> ToolUse:
-    call = request.tool_call
-    if call.value is None:
-        return ToolUse(request.id, _UNPARSEABLE, {"error": call.error})
-    use = ToolUse(request.id, call.value.name, call.value.arguments)
-    if use.name.rpartition("__")[2] == "load_skill":
-        use.skill = use.argument("name") or "unknown"
-    return use
+        converted = ToolUse(block.id, _UNPARSEABLE, {"error": block.tool_call.error})
+    if block.id.startswith(_TYPED_SHELL_ID):
+        row.is_typed_shell = True
+        row.blocks.append(Text(converted.subject if type(converted) is ToolUse else converted.text))
+    else:
+        row.blocks += [converted, *images]
 
 
 def _tool_result(response: _Response, output: _Output, items: list[_Item]) -> ToolResult:
     if response.tool_result.status == "error":
-        result = ToolResult(response.id, _error_text(response.tool_result.error), "failed")
-    else:
-        texts = [item.resource.text if item.resource else item.text for item in items]
-        text = "\n".join([text for text in texts if text is not None])
-        result = ToolResult(response.id, text, "failed" if output.is_error else "ok")
-        match output.structured_content:
-            case {"exit_code": int(code)} if code:
-                result.outcome, result.error = "failed", text or f"Exit code {code}"
-    if result.text.startswith(_REFUSAL):
-        result.outcome = "refused"
-    elif result.outcome == "failed" and result.text.endswith(_INTERRUPTS):
-        result.outcome = "stopped"
-    return result
+        text = _error_text(response.tool_result.error)
+        return ToolResult(response.id, text, outcome_of(text, True, None))
+    texts = [item.resource.text if item.resource else item.text for item in items]
+    text = "\n".join([text for text in texts if text is not None])
+    match output.structured_content:
+        case {"exit_code": int(code)}:
+            error = (text or f"Exit code {code}") if code else None
+            return ToolResult(response.id, text, outcome_of(text, output.is_error, code), error)
+    return ToolResult(response.id, text, outcome_of(text, output.is_error, None))
 
 
 def _error_text(error: Any) -> str:

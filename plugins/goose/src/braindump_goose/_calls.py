@@ -14,7 +14,7 @@ from ._records import Charge, Counts, Log, Row
 class Bill(Struct, gc=False):
     by_row: dict[int, Call]  # By the position of the call's first row.
     rowless: list[Call]  # Their rows were deleted.
-    total: Call | None  # What is known only as a sum, or not at all.
+    total: Call | None = None  # What is known only as a sum, or not at all.
 
 
 def settle(log: Log, kinds: list[Kind], inheritance: Inheritance | None, ledgers: Ledgers) -> Bill:
@@ -25,7 +25,7 @@ def settle(log: Log, kinds: list[Kind], inheritance: Inheritance | None, ledgers
     in_own_ledger = {charge.counts for charge in log.ledger}
 
     placed: dict[int, Charge] = {}
-    explained = [charge.counts for charge in log.ledger]
+    explained = log.ledger.copy()
     for index in own:
         row = log.rows[index]
         if row.metadata.usage is None:
@@ -34,40 +34,48 @@ def settle(log: Log, kinds: list[Kind], inheritance: Inheritance | None, ledgers
         if matches := unused[counts, is_compaction] or unused[counts, not is_compaction]:
             placed[index] = matches.popleft()
             continue
-        explained.append(counts)
+        cost = row.metadata.usage.cost
+        explained.append(Charge(f"row:{index}", counts, row.time, None, cost, is_compaction))
         # If another ledger has it, this is a copy whose original was cleared.
         if counts in in_own_ledger or counts not in ledgers:
-            placed[index] = Charge(f"row:{index}", counts, row.time, None, is_compaction)
+            placed[index] = explained[-1]
 
     used = {charge.id for charge in placed.values()}
-    compactions = [c for c in log.ledger if c.is_compaction and c.id not in used]
-    summaries = [index for index in own if kinds[index] == "summary" and index not in placed]
-    placed.update(zip(reversed(summaries), reversed(compactions), strict=False))
-    used = {charge.id for charge in placed.values()}
+    rowless = [charge for charge in log.ledger if charge.id not in used]
+    if compactions := [charge for charge in rowless if charge.is_compaction]:
+        summaries = [index for index in own if kinds[index] == "summary" and index not in placed]
+        placed.update(zip(reversed(summaries), reversed(compactions), strict=False))
+        used = {charge.id for charge in placed.values()}
 
+    calls = {index: _call(charge, log.rows[index], log) for index, charge in placed.items()}
+    bill = Bill(calls, [_call(charge, None, log) for charge in rowless if charge.id not in used])
+    _fill_in_providers([*calls.values(), *bill.rowless], log)
     remainder = _remainder(log, explained, inheritance)
-    is_unbilled = not explained and any(kinds[index] == "model" for index in own)
-    return Bill(
-        {index: _call(charge, log.rows[index], log) for index, charge in placed.items()},
-        [_call(charge, None, log) for charge in log.ledger if charge.id not in used],
-        _total(remainder, log) if any(remainder) or is_unbilled else None,
-    )
-
-
-def requested_model(row: Row) -> str | None:
-    return row.metadata.inference.requested_model if row.metadata.inference else None
+    if any(remainder) or (not explained and any(kinds[index] == "model" for index in own)):
+        bill.total = _total(remainder, log, explained)
+        bill.total.provider = log.header.provider_name
+    return bill
 
 
 def _call(charge: Charge, row: Row | None, log: Log) -> Call:
-    model = charge.model or (requested_model(row) if row else None) or log.model
-    call = Call(charge.id, charge.counts.disjoint(), charge.time, model)
+    model = charge.model or (row.model if row else None) or log.model
+    call = Call(charge.id, charge.counts.disjoint(), charge.time, model, logged_cost=charge.cost)
     call.purpose = "compaction" if charge.is_compaction else "answer" if row else "other"
+    if row and row.metadata.inference:
+        call.provider = row.metadata.inference.provider
     return call
 
 
-def _remainder(log: Log, explained: list[Counts], inheritance: Inheritance | None) -> Counts:
-    columns = zip(log.header.totals, *explained, strict=True)
-    remainder = Counts._make(max(total - sum(calls), 0) for total, *calls in columns)
+def _fill_in_providers(calls: list[Call], log: Log) -> None:
+    """Give a call the provider of others to its model. The session's is only the latest one."""
+    providers = {call.model: call.provider for call in calls if call.provider}
+    for call in calls:
+        call.provider = call.provider or providers.get(call.model) or log.header.provider_name
+
+
+def _remainder(log: Log, explained: list[Charge], inheritance: Inheritance | None) -> Counts:
+    columns = zip(log.header.totals, *[charge.counts for charge in explained], strict=True)
+    remainder = Counts._make([max(total - sum(calls), 0) for total, *calls in columns])
     if inheritance:  # An import brings its origin's totals along.
         has_usage = any(row.metadata.usage for row in log.rows[: inheritance.rows])
         if has_usage or remainder == inheritance.origin_totals:
@@ -75,11 +83,15 @@ def _remainder(log: Log, explained: list[Counts], inheritance: Inheritance | Non
     return remainder
 
 
-def _total(remainder: Counts, log: Log) -> Call:
-    if not any(remainder):
-        return Call("total", None, model=log.model, purpose="total")
-    # The first call after an upgrade starts the cache totals at 0, whatever went before.
-    may_predate_cache = log.header.accumulated_cache_read_tokens is None or bool(log.ledger)
-    unknown = may_predate_cache and not (remainder.cache_read or remainder.cache_write)
-    tokens = remainder.disjoint()
-    return Call("total", tokens, model=log.model, purpose="total", cache_unknown=unknown)
+def _total(remainder: Counts, log: Log, explained: list[Charge]) -> Call:
+    total = Call("total", None, model=log.model, purpose="total")
+    if any(remainder):
+        total.tokens = remainder.disjoint()
+        # The first call after an upgrade starts the cache totals at 0, whatever went before.
+        may_predate_cache = log.header.accumulated_cache_read_tokens is None or bool(log.ledger)
+        total.cache_unknown = may_predate_cache and not (
+            remainder.cache_read or remainder.cache_write
+        )
+        if (cost := log.header.accumulated_cost) is not None:
+            total.logged_cost = max(round(cost - sum(c.cost or 0 for c in explained), 9), 0.0)
+    return total

@@ -1,16 +1,25 @@
 """Find the stores, merge the copies of each session, and put subagents under their parents."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
-from braindump_core import Discovery, Home, Problems, SessionRef, find_files
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    SessionRef,
+    find_files,
+    find_roots,
+    folder_from_env,
+    parse_time,
+)
 
-from ._copies import Inheritance, Ledgers, find_inheritance
-from ._database import Database, list_database
+from ._copies import Ledgers, find_inheritance
+from ._database import Database
 from ._legacy import list_legacy_file
+from ._listing import list_database
 from ._records import Header, Listing
-from ._session import Member, Team
+from ._session import Notes, Thread
 
 DATABASE = "sessions.db"
 
@@ -19,28 +28,40 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
     searched = list(dict.fromkeys(folder for home in homes for folder in _folders(home)))
     listings = [listing for folder in searched for listing in _list_folder(folder, problems)]
     listings = sorted(_without_imported_files(listings), key=_completeness)
-    best_copies = {listing.key: listing for listing in listings}
-    sessions = dict(sorted(best_copies.items(), key=lambda item: (item[1].seniority, item[0])))
+    copies = defaultdict(list)
+    for listing in listings:
+        copies[listing.key].append(listing)
+    fullest = sorted((each.pop() for each in copies.values()), key=lambda s: (s.seniority, s.key))
+    sessions = {listing.key: listing for listing in fullest}
     inheritances = find_inheritance(sessions)
     parents = _find_parents(listings)
     _stand_in_for_lost_parents(sessions, parents)
+
+    threads = {
+        key: Thread(listing, inheritances.get(key), copies[key])
+        for key, listing in sessions.items()
+    }
+    subagents = defaultdict(list)
+    roots = find_roots({key: parents.get(key) for key in sessions})
+    for key, thread in threads.items():
+        if roots[key] != key:
+            subagents[roots[key]].append(thread)
     stores = {listing.store.path: listing.store for listing in listings}
     ledgers = Ledgers([store for store in stores.values() if isinstance(store, Database)])
-    teams = _form_teams(sessions, parents, inheritances)
-    return Discovery(searched, [_ref(key, Team(members, ledgers)) for key, members in teams])
+    mains = (key for key in threads if roots[key] == key)
+    return Discovery(searched, [_ref(Notes(threads[k], subagents[k], ledgers)) for k in mains])
 
 
 def _folders(home: Home) -> list[Path]:
-    def configured(variable: str) -> Path | None:
-        path = Path(home.env.get(variable, ""))
-        return path if path.is_absolute() else None
-
-    if root := configured("GOOSE_PATH_ROOT"):
+    if root := folder_from_env(home, "GOOSE_PATH_ROOT", ignore_relative=True):
         return [root / "data/sessions"]
+    data = folder_from_env(home, "XDG_DATA_HOME", default=".local/share", ignore_relative=True)
+    roaming = folder_from_env(home, "APPDATA", default="AppData/Roaming", ignore_relative=True)
     return [
-        (configured("XDG_DATA_HOME") or home.path / ".local/share") / "goose/sessions",
-        (configured("APPDATA") or home.path / "AppData/Roaming") / "Block/goose/data/sessions",
+        data / "goose/sessions",
+        roaming / "Block/goose/data/sessions",
         home.path / "Library/Application Support/Block/goose/sessions",
+        home.path / ".var/app/io.github.block.Goose/data/goose/sessions",
     ]
 
 
@@ -85,35 +106,23 @@ def _stand_in_for_lost_parents(sessions: dict[str, Listing], parents: dict[str, 
     for key, child in sessions.items():
         if child.parent and key not in parents:
             header = Header(working_dir=child.header.working_dir)
-            stand_in = Listing(child.store, child.parent, header, child.created)
+            stand_in = Listing(child.store, child.parent, header, child.created, last_time=0)
             parents[key] = stand_ins.setdefault((child.store.path, child.parent), stand_in).key
     sessions.update({stand_in.key: stand_in for stand_in in stand_ins.values()})
 
 
-def _form_teams(
-    sessions: dict[str, Listing], parents: dict[str, str], inheritances: dict[str, Inheritance]
-) -> Iterator[tuple[str, list[Member]]]:
-    children = defaultdict(list)
-    for key in sessions:
-        if key in parents:
-            children[parents[key]].append(key)
-    placed = set()
-    # Subagents come last: only one in a cycle of parents is then still unplaced.
-    for root in sorted(sessions, key=parents.__contains__):
-        members = []
-        pending: list[tuple[str, str | None]] = [(root, None)]
-        for key, parent_id in pending:
-            if key not in placed:
-                placed.add(key)
-                members.append(Member(sessions[key], parent_id, inheritances.get(key)))
-                pending += [(child, sessions[key].id) for child in children.get(key, ())]
-        if members:
-            yield root, members
-
-
-def _ref(key: str, team: Team) -> SessionRef:
-    main = team.members[0]
-    listing = main.listing
+def _ref(notes: Notes) -> SessionRef:
+    listing, threads = notes.main.listing, [notes.main, *notes.subagents]
+    # A thread without messages ends where it starts.
+    starts = [start.timestamp() for thread in threads if (start := thread.start)]
+    last_time = max(starts + [thread.listing.last_time for thread in threads])
     return SessionRef(
-        listing.id, main.start, listing.header.working_dir, listing.store.path, key, {}, team
+        listing.id,
+        notes.main.start,
+        listing.header.working_dir,
+        listing.store.path,
+        listing.key,
+        files={},
+        notes=notes,
+        last_active=parse_time(last_time or None),
     )

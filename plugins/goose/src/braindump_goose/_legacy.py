@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.json import encode
 
 from braindump_core import Problems, parse_time, read_jsonl
 
-from ._blocks import decode_content
+from ._blocks import decode_row
 from ._records import Header, Listing, Log, Metadata, Row
 
 
@@ -27,7 +28,8 @@ class _Line(Header, dict=True, gc=True):
         if self.role is not None:
             content = self.content
             blocks = list(map(_modernize, content)) if isinstance(content, list) else content
-            self.decoded = decode_content(msgspec.json.encode(blocks))
+            time, metadata = parse_time(self.created), self.metadata or Metadata()
+            self.row = decode_row(self.id or "", self.role, time, encode(blocks), metadata)
 
 
 class LegacyFile(Struct):
@@ -38,8 +40,7 @@ class LegacyFile(Struct):
         rows: list[Row] = []
         for line in read_jsonl(self.path, _Line, problems):
             if line.role is not None:
-                time, metadata = parse_time(line.created), line.metadata or Metadata()
-                rows.append(Row(line.id or "", line.role, time, *line.decoded, metadata))
+                rows.append(line.row)
                 if len(rows) == limit:
                     break
             elif header is None and (line.working_dir, line.description) != (None, None):
@@ -53,10 +54,13 @@ def list_legacy_file(path: Path, problems: Problems) -> Listing | None:
     if head is None:
         file.read(path.stem, problems)  # No session will be read to say what is wrong with it.
         return None
-    listing = Listing(file, path.stem, head.header)
-    listing.first_time = head.rows[0].time if head.rows else None
+    first_time = head.rows[0].time if head.rows else None
+    listing = Listing(file, path.stem, head.header, first_time=first_time)
     with suppress(OSError):
-        listing.size = path.stat().st_size
+        status = path.stat()
+        listing.size = status.st_size
+        if first_time and status.st_mtime >= first_time.timestamp():  # Unpacking may reset it.
+            listing.last_time = status.st_mtime
     return listing
 
 

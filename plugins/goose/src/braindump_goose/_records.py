@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from braindump_core import Block, Count, Problems, Text, Tokens
+from braindump_core import Block, Count, Problems, Tokens, disjoint_tokens
 
 
 class Counts(NamedTuple):
@@ -18,12 +18,14 @@ class Counts(NamedTuple):
     output: int = 0
 
     @classmethod
-    def of(cls, *counts: int | None) -> "Counts":
-        return cls._make([count or 0 for count in counts])
+    def of(
+        cls, input: int | None, read: int | None, written: int | None, output: int | None
+    ) -> "Counts":
+        return cls(input or 0, read or 0, written or 0, output or 0)
 
     def disjoint(self) -> Tokens:
-        uncached = max(self.input - self.cache_read - self.cache_write, 0)
-        return Tokens(uncached, self.cache_read, self.cache_write, self.output)
+        prompt, read, written, output = self
+        return disjoint_tokens(prompt=prompt, output=output, cache_read=read, cache_write=written)
 
 
 class _Usage(Struct, rename="camel", frozen=True, gc=False):
@@ -31,6 +33,7 @@ class _Usage(Struct, rename="camel", frozen=True, gc=False):
     cache_read_tokens: Count | None = None
     cache_write_tokens: Count | None = None
     output_tokens: Count | None = None
+    cost: float | None = None
 
     @property
     def counts(self) -> Counts:
@@ -40,6 +43,7 @@ class _Usage(Struct, rename="camel", frozen=True, gc=False):
 
 
 class _Inference(Struct, rename="camel", frozen=True, gc=False):
+    provider: str | None = None
     requested_model: str | None = None
 
 
@@ -59,12 +63,14 @@ class Row(Struct, gc=False):
     role: str
     time: datetime | None
     blocks: list[Block]
-    subagents: dict[str, str]  # The sessions that its results name, with their tool uses' ids.
     metadata: Metadata
+    text: str = ""  # Its text blocks, joined.
+    subagents: dict[str, str] = {}  # The sessions that its results name, with their tool uses' ids.
+    is_typed_shell: bool = False  # The command or the output of a person's `!ls`.
 
     @property
-    def text(self) -> str:
-        return "\n".join([block.text for block in self.blocks if isinstance(block, Text)])
+    def model(self) -> str | None:
+        return self.metadata.inference.requested_model if self.metadata.inference else None
 
 
 class Charge(Struct, gc=False):
@@ -74,6 +80,7 @@ class Charge(Struct, gc=False):
     counts: Counts
     time: datetime | None
     model: str | None
+    cost: float | None
     is_compaction: bool
 
 
@@ -92,6 +99,7 @@ class Header(Struct, gc=False):
     accumulated_cache_read_tokens: Count | None = None
     accumulated_cache_write_tokens: Count | None = None
     accumulated_output_tokens: Count | None = None
+    accumulated_cost: float | None = None
 
     @property
     def totals(self) -> Counts:
@@ -128,16 +136,17 @@ class Listing(Struct, gc=False):
     header: Header
     created: datetime | None = None
     first_time: datetime | None = None  # Of its first row, which in a fork is a copy.
+    last_time: float = float("inf")  # In Unix seconds: it has nothing later.
     size: int = 0  # Its rows in a database, or its bytes in a file.
     parent: str | None = None  # For a subagent, the id of its parent in the same store.
+    key: str = ""
 
-    @property
-    def key(self) -> str:
-        """Ids are counted per database, so they repeat across machines."""
+    def __post_init__(self) -> None:
         from hashlib import sha256
 
+        # Ids are counted per database, so they repeat across machines.
         birth = f"{self.created or self.first_time} {self.header.working_dir}"
-        return f"{self.id}-{sha256(birth.encode()).hexdigest()[:16]}"
+        self.key = f"{self.id}-{sha256(birth.encode()).hexdigest()[:16]}"
 
     @property
     def seniority(self) -> tuple[float, int, str]:

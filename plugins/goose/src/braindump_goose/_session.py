@@ -5,38 +5,40 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from braindump_core import Entry, Problems, Session, Subagent, ToolUse
+from braindump_core import Entry, Launch, Problems, Session, Subagent, ToolUse, link_subagents
 
 from ._authors import Kind, classify
 from ._calls import settle
-from ._copies import Inheritance, Ledgers
+from ._copies import Inheritance, Ledgers, warn_if_parted
 from ._records import Listing, Log, Row
 from ._thread import lay_out
 
 _FROM_A_PERSON = ("prompt", "skill", "steer", "local")
 
 
-class Member(Struct, gc=False):
+class Thread(Struct, gc=False):
+    """A main thread or a subagent, as discovery found it."""
+
     listing: Listing
-    parent_id: str | None  # None for the main thread.
     inheritance: Inheritance | None
+    other_copies: list[Listing]
 
     @property
     def start(self) -> datetime | None:
-        """An import is created long after its messages."""
+        """Its creation or its first own message: an import is created long after its messages."""
         first = self.inheritance.first_own_time if self.inheritance else self.listing.first_time
-        return min(filter(None, [self.listing.created, first]), default=None)
+        created = self.listing.created
+        return min(created, first) if created and first else created or first
 
 
-class Team(Struct, gc=False):
-    """A ref's notes: the main thread, and then its subagents."""
-
-    members: list[Member]
+class Notes(Struct, gc=False):
+    main: Thread
+    subagents: list[Thread]
     ledgers: Ledgers
 
 
-class _Thread(Struct, gc=False):
-    member: Member
+class _Read(Struct, gc=False):
+    listing: Listing
     log: Log
     own_rows: list[Row]
     entries: list[Entry]
@@ -44,74 +46,68 @@ class _Thread(Struct, gc=False):
     starts_from_summary: bool
 
 
-def read_session(team: Team, problems: Problems) -> Session | None:
-    main_member, *side_members = team.members
-    main = _read_thread(main_member, team.ledgers, problems)
-    if main is None:
+def read_session(notes: Notes, problems: Problems) -> Session | None:
+    if (main := _read(notes.main, notes.ledgers, problems)) is None:
         return None
-    sides = [_read_thread(member, team.ledgers, problems) for member in side_members]
-    readable = [side for side in sides if side]
-    header, inheritance = main.log.header, main_member.inheritance
-    side_ends = [side.end for side in readable if side.end]
+    sides = [side for each in notes.subagents if (side := _read(each, notes.ledgers, problems))]
+    header, inheritance, id_ = main.log.header, notes.main.inheritance, main.listing.id
+    side_ends = [side.end for side in sides if side.end]
+    is_deleted = not main.log.rows and header.created_at is None
     return Session(
         entries=main.entries,
-        subagents=_subagents(main, readable),
+        subagents=_subagents(main, sides),
         title=header.name or header.description or None,
         provider=header.provider_name,
         model=main.log.model,
         end=main.end if main.own_rows else max(side_ends, default=main.end),
         is_continuation=main.starts_from_summary,
         continues=inheritance.origin if inheritance else None,
+        resume=[] if is_deleted else ["goose", "session", "--resume", "--session-id", id_],
     )
 
 
-def _read_thread(member: Member, ledgers: Ledgers, problems: Problems) -> _Thread | None:
-    log = member.listing.read(problems)
-    if log is None:
+def _read(thread: Thread, ledgers: Ledgers, problems: Problems) -> _Read | None:
+    if (log := thread.listing.read(problems)) is None:
         return None
+    for copy in thread.other_copies:
+        warn_if_parted(thread.listing, log, copy, problems)
     kinds: list[Kind] = classify(log.rows)
     if log.header.session_type == "sub_agent":  # Its parent wrote its prompt.
         kinds = ["system" if kind in _FROM_A_PERSON else kind for kind in kinds]
-    inherited = member.inheritance.rows if member.inheritance else 0
+    inherited = thread.inheritance.rows if thread.inheritance else 0
     own_rows = log.rows[inherited:]
-    end = max([row.time for row in own_rows if row.time], default=member.start)
-    bill = settle(log, kinds, member.inheritance, ledgers)
+    end = max([row.time for row in own_rows if row.time], default=thread.start)
+    bill = settle(log, kinds, thread.inheritance, ledgers)
     if bill.total:
         bill.total.timestamp = end
     entries = lay_out(log.rows, kinds, inherited, bill)
-    return _Thread(member, log, own_rows, entries, end, kinds[:1] == ["summary"])
+    return _Read(thread.listing, log, own_rows, entries, end, kinds[:1] == ["summary"])
 
 
-def _subagents(main: _Thread, sides: list[_Thread]) -> list[Subagent]:
-    def nesting(parent_id: str | None) -> str | None:
-        return None if parent_id == main.member.listing.id else parent_id
-
+def _subagents(main: _Read, sides: list[_Read]) -> list[Subagent]:
     subagents = [
         Subagent(
-            id=side.member.listing.id,
+            id=side.listing.id,
             entries=side.entries,
-            file=str(side.member.listing.store.path),
-            parent_id=nesting(side.member.parent_id),
+            file=str(side.listing.store.path),
+            parent_id=side.listing.parent,
             finished_at=side.end,
         )
         for side in sides
     ]
-    by_id = {subagent.id: subagent for subagent in subagents}
-    for thread in [main, *sides]:
-        for named, use in _mentions(thread.own_rows):
-            is_launch = use.name.rpartition("__")[2] == "delegate"
-            if is_launch and named not in by_id:  # Its log is gone.
-                by_id[named] = Subagent(id=named, parent_id=nesting(thread.member.listing.id))
-                subagents.append(by_id[named])
-            if (subagent := by_id.get(named)) and subagent.launched_by is None:
-                subagent.launched_by = use.id
-                subagent.description = use.argument("instructions") or ""
-    return subagents
+    logged = {subagent.id for subagent in subagents}
+    launches = [
+        Launch(use.id, named, parent.listing.id, description=use.argument("instructions"))
+        for parent in [main, *sides]
+        for named, use in _mentions(parent.own_rows)
+        if use.kind == "subagent" or named in logged
+    ]
+    return link_subagents(main.listing.id, subagents, launches) if sides or launches else []
 
 
 def _mentions(rows: list[Row]) -> Iterator[tuple[str, ToolUse]]:
     """Each subagent that a result names, with the tool use that the result answers."""
     uses = {}
-    for row in rows:
-        uses.update({block.id: block for block in row.blocks if isinstance(block, ToolUse)})
+    for row in rows if any(row.subagents for row in rows) else ():
+        uses.update({block.id: block for block in row.blocks if type(block) is ToolUse})
         yield from ((named, uses[id_]) for named, id_ in row.subagents.items() if id_ in uses)

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from braindump_core import fetch_rows
+from braindump_core import columns_or_null, fetch_rows
 
 if TYPE_CHECKING:
-    from sqlite3 import Connection
+    from sqlite3 import Connection, Row
 
 _FIND_INDEX = """
     SELECT 1 FROM pragma_index_list(?) AS list, pragma_index_info(list.name) AS info
     WHERE info.seqno = 0 AND info.name = ? AND NOT list.partial
 """
 
-# A rowid with the row's cells, or with the reason why SQLite could not give them.
-Fetched = tuple[int, Sequence[Any] | str]
+# Rows, each with its rowid first, and why SQLite could not give others, by rowid.
+Fetched = tuple[list["Row"], dict[int, str]]
 
 
 class Table(Struct):
@@ -33,33 +34,30 @@ class Table(Struct):
 
     @classmethod
     def probe(cls, db: Connection, name: str, owner: str, wanted: Sequence[str]) -> Table:
-        """A column that this schema lacks reads as NULL."""
-        present = {row[0] for row in db.execute("SELECT name FROM pragma_table_info(?)", [name])}
-        table = cls(name, owner, ", ".join(c if c in present else "NULL" for c in wanted))
+        """Find out which of the columns this schema has, and how to get at a session's rows."""
+        table = cls(name, owner, columns_or_null(db, name, wanted))
         if not db.execute(_FIND_INDEX, [name, owner]).fetchone():
             table._map_runs(db)
         return table
 
-    def survey(self, db: Connection) -> dict[Any, tuple[int, int]]:
-        """Each session's number of rows and first rowid."""
-        query = f"SELECT {self.owner}, count(*), min(rowid) FROM {self.name} GROUP BY 1"
-        return {owner: (count, first) for owner, count, first in db.execute(query)}
+    def survey(self, db: Connection, aggregates: str = "count(*)") -> dict[Any, tuple[Any, ...]]:
+        """The values of these SQL aggregates for each session."""
+        query = f"SELECT {self.owner}, {aggregates} FROM {self.name} GROUP BY 1"
+        return {row[0]: row[1:] for row in db.execute(query)}
 
-    def rows(self, db: Connection, session_id: str, columns: str | None = None) -> list[Fetched]:
+    def rows(self, db: Connection, session_id: str, columns: str | None = None) -> Fetched:
         """A session's rows, in the order of their insertion."""
-        scopes = self._scopes(session_id)
-        fetched = (row for scope in scopes for row in self._fetch(db, columns, *scope))
-        return sorted(fetched, key=lambda row: row[0])
-
-    def row(self, db: Connection, rowid: int, columns: str | None = None) -> Fetched:
-        fetched = self._fetch(db, columns, "rowid = ?", [rowid])
-        return fetched[0] if fetched else (rowid, "only its index entry is left")
-
-    def _fetch(
-        self, db: Connection, columns: str | None, where: str, values: list[Any]
-    ) -> list[Fetched]:
-        rows, lost = fetch_rows(db, self.name, columns or self.columns, where, values)
-        return [*((row[0], row[1:]) for row in rows), *lost.items()]
+        columns, where = columns or self.columns, f"{self.owner} = ?"
+        if self.runs is None:
+            rows, lost = fetch_rows(db, self.name, columns, where, [session_id])
+        else:
+            rows, lost, where = [], {}, f"{where} AND rowid BETWEEN ? AND ?"
+            written_since = [self.last_rowid + 1, 2**63 - 1]
+            for run in [*self.runs.get(session_id, ()), written_since]:
+                more_rows, more_lost = fetch_rows(db, self.name, columns, where, [session_id, *run])
+                rows += more_rows
+                lost |= more_lost
+        return sorted(rows, key=itemgetter(0)), lost
 
     def _map_runs(self, db: Connection) -> None:
         self.runs = {}
@@ -71,12 +69,3 @@ class Table(Struct):
             else:
                 runs.append([rowid, rowid])
             self.last_rowid = rowid
-
-    def _scopes(self, session_id: str) -> Iterator[tuple[str, list[Any]]]:
-        if self.runs is None:
-            yield f"{self.owner} = ?", [session_id]
-            return
-        scope = f"{self.owner} = ? AND rowid"
-        for first, last in self.runs.get(session_id, ()):
-            yield f"{scope} BETWEEN ? AND ?", [session_id, first, last]
-        yield f"{scope} > ?", [session_id, self.last_rowid]  # Written since the probe.

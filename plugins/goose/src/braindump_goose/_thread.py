@@ -7,7 +7,7 @@ from itertools import dropwhile, pairwise, takewhile
 from braindump_core import Entry, Event, Message, Origin, ToolResult, ToolUse, Unknown
 
 from ._authors import Kind, split_command
-from ._calls import Bill, requested_model
+from ._calls import Bill
 from ._records import Row
 
 _ORIGINS: dict[Kind, Origin] = {
@@ -54,7 +54,7 @@ def _message(row: Row, kind: Kind) -> Message:
         row.time,
         row.id,
         role="assistant" if row.role == "assistant" else "user",
-        model=requested_model(row),
+        model=row.model,
         opens_turn=kind not in ("steer", "local"),
         hidden=not row.metadata.user_visible,
     )
@@ -78,7 +78,7 @@ def _events(row: Row, kind: Kind) -> Iterator[Event]:
         case "tool" if _has_outcome(row, "stopped"):
             yield Event("interrupt", row.time)
     for block in row.blocks:
-        if isinstance(block, Unknown) and block.kind in _ERROR_FIELDS:
+        if type(block) is Unknown and block.kind in _ERROR_FIELDS:
             text = block.fields.get(_ERROR_FIELDS[block.kind])
             yield Event("api_error", row.time, text if isinstance(text, str) else block.kind)
 
@@ -100,6 +100,8 @@ def _unlogged_interrupts(
 
 
 def _unlogged_interrupt(turn: list[tuple[Row, Kind]], tokens_known: bool) -> Event | None:
+    if any(kind == "limit" or _gives_final_output(row) for row, kind in turn):
+        return None
     ending = list(dropwhile(lambda step: step[1] not in ("model", "tool"), reversed(turn)))
     if ending and _has_outcome(ending[0][0], "refused"):
         interrupt = Event("interrupt", ending[0][0].time)
@@ -114,5 +116,10 @@ def _unlogged_interrupt(turn: list[tuple[Row, Kind]], tokens_known: bool) -> Eve
     return interrupt if {"api_error", "interrupt"}.isdisjoint(events) else None
 
 
+def _gives_final_output(row: Row) -> bool:
+    """Whether it ends a recipe, after which the model is not asked again."""
+    return any(type(b) is ToolUse and b.name.endswith("final_output") for b in row.blocks)
+
+
 def _has_outcome(row: Row, outcome: str) -> bool:
-    return any(isinstance(b, ToolResult) and b.outcome == outcome for b in row.blocks)
+    return any(type(b) is ToolResult and b.outcome == outcome for b in row.blocks)

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+# Codes of problems that the command line acts on.
+NOT_ENCODED = "not_encoded"
+OUT_OF_MEMORY = "out_of_memory"
+
 
 class BraindumpError(Exception):
     """The run cannot go on. The command line prints the message and exits with 1."""

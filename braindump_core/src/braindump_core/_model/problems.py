@@ -7,6 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .errors import OUT_OF_MEMORY
+
 Severity = Literal["warning", "error"]
 
 MESSAGES_PER_PLACE = 3
@@ -92,11 +94,40 @@ class Problems:
         return self._groups.setdefault(str(where), _Group())
 
 
+Journal = list[Problem | tuple[str, str, int | None]]  # A tuple is the arguments of `skip`.
+
+
+class RecordedProblems(Problems):
+    """Problems that are also noted one by one, so that another process can `replay` them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.journal: Journal = []
+
+    def skip(self, file: Path | str, cause: str, line: int | None = None) -> None:
+        super().skip(file, cause, line)
+        self.journal.append((str(file), cause, line))
+
+    def _add(self, problem: Problem) -> None:
+        super()._add(problem)
+        self.journal.append(problem)
+
+
+def replay(journal: Journal, problems: Problems) -> None:
+    for noted in journal:
+        if isinstance(noted, Problem):
+            problems._add(noted)
+        else:
+            problems.skip(*noted)
+
+
 def _problem(
     severity: Severity, where: Path | str, message: str, cause: BaseException | None
 ) -> Problem:
     """The core's own errors bring a `problem_code`."""
     was_raised = cause is not None and cause.__traceback__ is not None
     details = "".join(traceback.format_exception(cause)) if was_raised else None
-    code = getattr(cause, "problem_code", None)
-    return Problem(severity, str(where), message, details, frozenset([code] if code else []))
+    codes = {cause.problem_code} if cause and hasattr(cause, "problem_code") else set()
+    if cause and isinstance(cause.__cause__ or cause, MemoryError):
+        codes.add(OUT_OF_MEMORY)
+    return Problem(severity, str(where), message, details, frozenset(codes))

@@ -19,8 +19,7 @@ class GivenRun(Run):
         return self._refs
 
     def parse(self, ref: SessionRef) -> Session:
-        # A transform may change it in place, and it may be read again.
-        return accept_session(deepcopy(ref.notes) if self.transforms else ref.notes, ref)
+        return accept_session(deepcopy(ref.notes), ref)  # Its reader may change it in place.
 
     def extract(self, ref: SessionRef) -> dict[str, bytes]:
         return {}

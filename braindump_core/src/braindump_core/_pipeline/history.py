@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from .._model.session import Session
 from .._model.tally import Tally
 from .._model.turns import SubagentRun, Turn
 from .given import GivenRun
-from .mapping import map_in_process
+from .mapping import map_sessions
 from .run import Run
 from .selection import Selection, StrPath, select
 from .short_ids import shortener
@@ -92,7 +93,8 @@ class History:
     def sessions(self, *, any_start: bool = False, newest_first: bool = False) -> Iterator[Session]:
         """Parse and transform the sessions of `refs`, one at a time, in this process."""
         refs = self.refs(any_start=any_start)[:: -1 if newest_first else 1]
-        yield from _flatten(self._run.track(map_in_process(self._run, _itself, refs), len(refs)))
+        results = (self._run.apply(_itself, ref) for ref in refs)
+        yield from _flatten(self._run.track(results, len(refs)))
 
     def map(
         self,
@@ -112,8 +114,8 @@ class History:
         since = self.selection.since
         wanted = [ref for ref in chosen if since is None or ref.may_reach(since)]
         wanted = wanted[:: -1 if newest_first else 1]
-        results = map_in_process(self._run, function, wanted)
-        yield from _flatten(self._run.track(results, len(wanted)))
+        with closing(map_sessions(self, self._run, function, wanted)) as results:
+            yield from _flatten(self._run.track(results, len(wanted)))
 
     def turns(self, session: Session) -> list[Turn]:
         """Analyze a session. An analyzer that fails on it is reported and left out."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -39,6 +39,7 @@ class Run:
         self.pricing = Pricing(self.plugins)
         self.jobs: int | None = 1  # None is as many as pay.
         self.transforms: dict[Plugin, Struct] = {}
+        self.transform_values: dict[str, dict[str, Any]] = {}  # As given, for workers.
         self.changes: dict[str, Counter[str]] = {}  # What each transform has counted.
         self.discoveries: dict[str, Discovery | None] = {}  # By agent. None if it failed.
         self.selected_nothing = False
@@ -50,12 +51,13 @@ class Run:
         for name, values in transforms.items():
             plugin = self.plugins.get("transform", name)
             self.transforms[plugin] = build_options(self.plugins.options_type(plugin), values)
+            self.transform_values[name] = dict(values)
             self.changes[plugin.name] = Counter()
         self.pricing = Pricing(self.plugins, prices)
         self.jobs = jobs
 
-    def track(self, results: Iterable[T], total: int) -> Iterator[T]:
-        """Yield one result for each session. The command line adds a progress bar."""
+    def track(self, results: Iterable[list[T]], total: int) -> Iterator[list[T]]:
+        """Yield what `apply` gave for each session. The command line adds a progress bar."""
         return iter(results)
 
     def find(self, agents: Iterable[str], homes: Iterable[Path]) -> list[SessionRef]:
@@ -77,10 +79,13 @@ class Run:
             source, failure, accept_discovery, found, source.name, homes, self.problems
         )
 
-    def read(self, ref: SessionRef) -> Session | None:
-        """Parse and transform a session. None if there is none, or if its source failed on it."""
+    def apply(self, function: Callable[[Session], T], ref: SessionRef) -> list[T]:
+        """Parse and transform a session, and give the function's result in a list.
+
+        The list is empty if there is no session, or if its source failed on it.
+        """
         session = self.parse(ref)
-        return session and self.transform(session)
+        return [function(self.transform(session))] if session else []
 
     def parse(self, ref: SessionRef) -> Session | None:
         source = self.plugins.get("source", ref.agent)

@@ -38,6 +38,10 @@ class PluginError(BraindumpError):
         return "naive_time" if isinstance(self.__cause__, NaiveTimeError) else "plugin_failed"
 
 
+class NotWorkerSafe(BaseException):
+    """A worker needs a plugin that did not opt in. No guard stops this, as it is no Exception."""
+
+
 def reason_of(error: BraindumpError) -> str:
     """The message, without the name of the plugin."""
     return error.reason if isinstance(error, PluginError) else str(error)
@@ -54,6 +58,7 @@ class Plugins:
         self._built_in = built_in
         self.registry = Registry()
         self.problems = problems
+        self.in_worker = False
         self._loaded: dict[Plugin, object] = {}
         self._manager = pluggy.PluginManager("braindump")
         self._manager.add_hookspecs(hookspecs)
@@ -66,6 +71,8 @@ class Plugins:
         for rival in rivals:
             self.problems.warn(str(rival), f"not used: its name is taken by {plugin.distribution}.")
         if plugin not in self._loaded:
+            if self.in_worker and not plugin.is_worker_safe:
+                raise NotWorkerSafe
             self._loaded[plugin] = self.guarded(plugin, "failed to load", self._load, plugin)
         return plugin
 
@@ -79,6 +86,10 @@ class Plugins:
                 where = str(self.registry.holder(kind, name))
                 self.problems.warn(where, f"{reason_of(error)} It was left out.", error)
         return sound
+
+    def named_by_user(self) -> list[Plugin]:
+        """The exporter or command, and the transforms, in the order that they were loaded."""
+        return [plugin for plugin in self._loaded if plugin.kind in _NAMED_BY_USER]
 
     def in_calling_order(self, plugins: list[Plugin], hook: str) -> list[Plugin]:
         """Sort those marked `tryfirst` to the front, and those marked `trylast` to the back."""
@@ -153,7 +164,7 @@ class Plugins:
         if (route := (hook, *plugins)) not in self._routes:
             wanted = [self._built_in, *(self._loaded[plugin] for plugin in plugins)]
             # Sources and analyzers load in mid-run, so their wrappers would apply only at times.
-            wrapping = [module for p, module in self._loaded.items() if p.kind in _NAMED_BY_USER]
+            wrapping = [self._loaded[plugin] for plugin in self.named_by_user()]
             others = [
                 impl.plugin
                 for impl in getattr(self._manager.hook, hook).get_hookimpls()

@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points, version
 from typing import Literal, get_args
 
 from .._model.errors import unknown_name
+from .constants import read_constant
 
 Kind = Literal["source", "exporter", "analyzer", "transform", "command", "pricer"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -25,6 +26,11 @@ class Plugin:
     @cached_property
     def distribution(self) -> str:
         return self.metadata("Name")
+
+    @cached_property
+    def is_worker_safe(self) -> bool:
+        """Whether it has opted in to worker processes."""
+        return read_constant(self.entry_point.module, "WORKER_SAFE") is True
 
     def metadata(self, field: str) -> str:
         dist = self.entry_point.dist

@@ -1,11 +1,6 @@
 """`braindump --help`: the commands, grouped by what they are for, with no plugin imported."""
 
-import ast
-from contextlib import suppress
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
-from pathlib import Path
-
+from .._plugins.constants import read_constant
 from .._plugins.registry import Plugin, Registry
 from .._reports.text import one_line
 
@@ -45,21 +40,7 @@ def overview(registry: Registry) -> str:
 
 def _describe(command: Plugin) -> tuple[str, str]:
     """The group and the line in its module's `OVERVIEW`, or else its distribution's summary."""
-    with suppress(ImportError, OSError, SyntaxError, ValueError):
-        for statement in ast.parse(_source(command.entry_point.module)).body:
-            match statement:
-                case ast.Assign(
-                    [ast.Name("OVERVIEW")],
-                    ast.Tuple([ast.Constant(str(group)), ast.Constant(str(line))]),
-                ):
-                    return group, line
+    match read_constant(command.entry_point.module, "OVERVIEW"):
+        case (str(group), str(line)):
+            return group, line
     return "Other", command.metadata("Summary")
-
-
-def _source(module: str) -> bytes:
-    """Read a module's file, without importing it or the packages that hold it."""
-    top, *below = module.split(".")
-    spec = find_spec(top)
-    for name in below:
-        spec = spec and PathFinder.find_spec(name, spec.submodule_search_locations or [])
-    return Path(spec.origin).read_bytes() if spec and spec.origin else b""

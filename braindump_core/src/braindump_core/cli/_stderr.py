@@ -14,12 +14,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 1.0
+REDRAW_SECONDS = 0.1
 
 
 class Stderr:
     def __init__(self) -> None:
         self.quiet = False
-        self._started = time.monotonic()
+        self._next_drawing = time.monotonic() + PATIENCE_SECONDS
         self._may_show_progress = bool(sys.stderr) and sys.stderr.isatty()
         self._progress: Progress | None = None
         self._last_words: list[str] = []
@@ -48,7 +49,7 @@ class Stderr:
         """Yield the items, with a bar once the run has proved long."""
         self._may_show_progress &= not self.quiet
         for done, item in enumerate(items, 1):
-            if self._may_show_progress and time.monotonic() - self._started > PATIENCE_SECONDS:
+            if self._may_show_progress and time.monotonic() > self._next_drawing:
                 self._show_progress(done, total)
             yield item
         self.stop_progress()
@@ -56,7 +57,8 @@ class Stderr:
     def stop_progress(self) -> None:
         self._may_show_progress = False
         if self._progress:
-            self._progress.stop()
+            with suppress(OSError):  # The terminal may have been closed.
+                self._progress.stop()
             self._progress = None
 
     def _show_progress(self, done: int, total: int) -> None:
@@ -66,8 +68,13 @@ class Stderr:
 
             console = Console(stderr=True)
             self._progress = Progress(
-                console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+                console=console,
+                transient=True,
+                auto_refresh=False,  # That takes a thread, beside which workers cannot be forked.
+                redirect_stdout=False,
+                redirect_stderr=False,
             )
             self._progress.add_task("Reading sessions", total=total)
             self._progress.start()
-        self._progress.update(self._progress.task_ids[0], completed=done)
+        self._progress.update(self._progress.task_ids[0], completed=done, refresh=True)
+        self._next_drawing = time.monotonic() + REDRAW_SECONDS

@@ -1,0 +1,200 @@
+"""Share sessions out among worker processes, and hand their results on in order.
+
+Each worker has a pipe of its own. In `concurrent.futures` they share one, and a worker that is
+killed while it writes a result leaves the parent waiting for ever.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from .._model.discovery import SessionRef
+from .._model.errors import BraindumpError
+from .._model.session import Session
+from .history import History
+from .run import Run
+from .worker import GIVING_UP, Outcome, pack_task, serve
+
+T = TypeVar("T")
+
+BATCH_BYTES = 2 << 20  # Of logs. Neighbours share a batch, so forks meet their origins in it.
+BATCH_SESSIONS = 64
+BATCHES_PER_WORKER = 2  # The second keeps it busy while the parent writes.
+WAITING_BYTES = 16 << 20  # Of results. Beyond this, or these batches, workers wait for the reader.
+WAITING_BATCHES = 256
+HUGE_BYTES = 128 << 20  # Such a session is read in the parent, so that only one is in memory.
+
+
+class _Batch(Struct):
+    indexes: range
+    reply: bytes | None = None  # None until it comes.
+
+
+def map_in_workers(
+    history: History,
+    run: Run,
+    function: Callable[[Session], T],
+    refs: Sequence[SessionRef],
+    jobs: int,
+) -> Iterator[list[T]]:
+    """Yield what `Run.apply` gives for each ref. What no worker can do is done here."""
+    sources = run.plugins.registry
+    shared = [ref if sources.holder("source", ref.agent).is_worker_safe else None for ref in refs]
+    done = 0
+    with ExitStack() as cleanup:
+        workers: list[_Worker] = []
+        if any(shared) and all(plugin.is_worker_safe for plugin in run.plugins.named_by_user()):
+            # The function may not pickle, and the system may allow no more processes.
+            with suppress(Exception):
+                workers = _start(jobs, pack_task(history, run, function, shared), cleanup)
+        for batch in _in_order(_batches(shared, jobs), workers) if workers else ():
+            outcomes = _take_outcomes(batch)
+            for index in batch.indexes:
+                yield (
+                    outcomes.popleft().merge_into(run)
+                    if outcomes
+                    else run.apply(function, refs[index])
+                )
+            done = batch.indexes.stop
+    for ref in refs[done:]:
+        yield run.apply(function, ref)
+
+
+def _take_outcomes(batch: _Batch) -> deque[Outcome]:
+    reply, batch.reply = batch.reply, None
+    with suppress(Exception):  # What pickles may still not unpickle.
+        return deque(pickle.loads(reply) if reply else ())
+    return deque()
+
+
+def _batches(refs: Sequence[SessionRef | None], jobs: int) -> Iterator[_Batch]:
+    """Group neighbours. A session that the parent must read is a batch with an empty reply."""
+    most = max(1, min(BATCH_SESSIONS, len(refs) // (4 * jobs)))
+    first = size = 0
+    for index, ref in enumerate(refs):
+        own_size = _bytes_of(ref) if ref else HUGE_BYTES
+        if index > first and (size + own_size > BATCH_BYTES or index - first == most):
+            yield _Batch(range(first, index))
+            first, size = index, 0
+        size += own_size
+        if own_size >= HUGE_BYTES:
+            yield _Batch(range(index, index + 1), reply=b"")
+            first, size = index + 1, 0
+    if first < len(refs):
+        yield _Batch(range(first, len(refs)))
+
+
+def _bytes_of(ref: SessionRef) -> int:
+    """The size of a session's own files. One in a database has none."""
+    try:
+        return sum(map(os.path.getsize, (ref.files or {}).values()))
+    except OSError:
+        return 0
+
+
+def _in_order(batches: Iterator[_Batch], workers: list["_Worker"]) -> Iterator[_Batch]:
+    """Yield each batch once it has its reply. Stop early if a worker gives up."""
+    begun: deque[_Batch] = deque()
+    while True:
+        while _has_room(begun):
+            worker = min(workers, key=lambda each: len(each.batches))
+            if len(worker.batches) >= BATCHES_PER_WORKER or not (batch := next(batches, None)):
+                break
+            begun.append(batch)
+            if batch.reply is None:
+                worker.send(batch)
+        if not begun:
+            return
+        is_ready = begun[0].reply is not None
+        busy = {worker.connection: worker for worker in workers if worker.batches}
+        for connection in wait(busy, timeout=0 if is_ready else None):
+            if not busy[connection].receive():
+                return
+        if is_ready:
+            yield begun.popleft()
+
+
+def _has_room(begun: deque[_Batch]) -> bool:
+    waiting = sum(len(batch.reply) for batch in begun if batch.reply)
+    return waiting < WAITING_BYTES and len(begun) < WAITING_BATCHES
+
+
+class _Worker:
+    def __init__(self, scratch: str) -> None:
+        context: Any = multiprocessing.get_context(_start_method())
+        self.connection, far_end = context.Pipe()
+        self.batches: deque[_Batch] = deque()
+        self._process = context.Process(target=serve, args=(far_end, scratch), daemon=True)
+        with far_end:
+            self._process.start()
+
+    def send(self, batch: _Batch) -> None:
+        self.batches.append(batch)
+        with self._watched():
+            self.connection.send(batch.indexes)
+
+    def receive(self) -> bool:
+        """Take the reply to its oldest batch. False if it has given up."""
+        with self._watched():
+            reply: bytes = self.connection.recv_bytes()
+        self.batches.popleft().reply = reply
+        return reply != GIVING_UP
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, OSError):
+            self.stop()
+            status = self._process.exitcode
+            how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+            message = f"a worker process {how}. If memory ran out, try --jobs 1."
+            raise BraindumpError(message) from None
+
+
+def _start(jobs: int, task: bytes, cleanup: ExitStack) -> list[_Worker]:
+    folder = tempfile.TemporaryDirectory(prefix="braindump-", ignore_cleanup_errors=True)
+    scratch = cleanup.enter_context(folder)
+    workers = []
+    for _ in range(jobs):
+        with _ctrl_c_held():
+            workers.append(_Worker(scratch))
+            cleanup.callback(workers[-1].stop)
+    for worker in workers:
+        worker.connection.send_bytes(task)
+    return workers
+
+
+def _start_method() -> str:
+    """The one that the program chose, if any. Forking is quickest, but unsafe beside threads."""
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    return multiprocessing.get_start_method(allow_none=True) or ("fork" if can_fork else "spawn")
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Hold Ctrl-C back while a worker starts, since it would print a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

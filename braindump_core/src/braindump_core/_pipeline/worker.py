@@ -1,0 +1,138 @@
+"""A worker process: it rebuilds the run, then reads each range of sessions that it is sent."""
+
+import gc
+import io
+import multiprocessing
+import os
+import pickle
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from msgspec import Struct
+
+from .._model.discovery import SessionRef
+from .._model.problems import Journal, RecordedProblems, replay
+from .._model.session import Session
+from .._plugins.manager import NotWorkerSafe
+from .history import History, history_over
+from .run import Run
+
+GIVING_UP = b""  # The reply of a worker that can do none of this work.
+
+
+class Outcome(Struct, array_like=True):
+    """What reading one session gave, and all that it changed in the worker's run."""
+
+    result: list[Any]
+    journal: Journal
+    changes: dict[str, Counter[str]]
+    prices_used: set[str] | None  # None if no cost was asked for.
+
+    def merge_into(self, run: Run) -> list[Any]:
+        """Change the parent's run as reading the session there would have, and give the result."""
+        replay(self.journal, run.problems)
+        for name, counted in self.changes.items():
+            run.changes[name].update(counted)
+        if self.prices_used is not None:
+            run.pricing.was_asked = True
+            run.pricing.used |= self.prices_used
+        return self.result
+
+
+def pack_task(
+    history: History,
+    run: Run,
+    function: Callable[[Session], Any],
+    refs: Sequence[SessionRef | None],
+) -> bytes:
+    """Pickle all that a worker needs. Raises whatever pickle does."""
+    named = [(plugin.kind, plugin.name) for plugin in run.plugins.named_by_user()]
+    packed = io.BytesIO()
+    pickle.dump((named, run.transform_values, run.pricing.named_file, history.selection), packed)
+    # The worker has a history and problems of its own, so these two are only pointed to.
+    pointers = {id(history): "history", id(run.problems): "problems"}
+
+    class Packer(pickle.Pickler):
+        def reducer_override(self, value: object) -> Any:
+            return (_own, (pointers[id(value)],)) if id(value) in pointers else NotImplemented
+
+    Packer(packed).dump((function, refs))
+    return packed.getvalue()
+
+
+def serve(connection: Connection, scratch: str) -> None:
+    """The worker's main function. It never returns a traceback: the parent repeats what fails."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    threading.Thread(target=_die_with_parent, args=[scratch], daemon=True).start()
+    tempfile.tempdir = scratch
+    with suppress(BaseException):
+        try:
+            reader = _Reader(connection.recv_bytes())
+            gc.freeze()
+            gc.set_threshold(50_000)
+            while True:
+                connection.send_bytes(reader.read(connection.recv()))
+        except (Exception, NotWorkerSafe):
+            connection.send_bytes(GIVING_UP)
+            while True:  # A worker that ends by itself would look as if it had been killed.
+                connection.recv_bytes()
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+_OWN: dict[str, object] = {}
+
+
+def _own(name: str) -> object:
+    return _OWN[name]
+
+
+class _Reader:
+    def __init__(self, task: bytes) -> None:
+        sys.stdout = self._printed = io.StringIO()
+        packed = io.BytesIO(task)
+        named, transforms, prices, selection = pickle.load(packed)
+        self._problems = RecordedProblems()
+        self._run = run = Run(self._problems)
+        run.plugins.in_worker = True
+        for kind, name in named:
+            run.plugins.get(kind, name)
+        run.configure(transforms, prices, jobs=1)
+        _OWN.update(history=history_over(run, selection), problems=self._problems)
+        self._function, self._refs = pickle.load(packed)
+
+    def read(self, indexes: range) -> bytes:
+        """Pickle the outcomes of these sessions, up to the first that the parent must repeat."""
+        outcomes = []
+        with suppress(Exception):
+            for index in indexes:
+                if not (outcome := self._outcome(self._refs[index])):
+                    break
+                outcomes.append(outcome)
+        return pickle.dumps(outcomes)
+
+    def _outcome(self, ref: SessionRef) -> Outcome | None:
+        """None if a plugin printed: only the parent knows where that should go."""
+        run, pricing, printed = self._run, self._run.pricing, self._printed.tell()
+        self._problems.journal = []
+        run.changes.update({name: Counter() for name in run.changes})
+        pricing.was_asked, pricing.used = False, set()
+        result = run.apply(self._function, ref)
+        if self._printed.tell() != printed:
+            return None
+        used = pricing.used if pricing.was_asked else None
+        return Outcome(result, self._problems.journal, dict(run.changes), used)
+
+
+def _die_with_parent(scratch: str) -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)

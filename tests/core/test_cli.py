@@ -2,15 +2,18 @@
 
 import contextlib
 import ctypes
+import errno
+import io
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 
 import pytest
 
-from braindump_core import History
+from braindump_core import History, Output
 from claude_logs import assistant, user, write_session
 from support import (
     COMMAND,
@@ -21,6 +24,7 @@ from support import (
     posix_only,
     run,
     run_json,
+    snapshot,
 )
 
 BIG = RECORDED / "claude-2.1.358"
@@ -277,7 +281,9 @@ def test_a_crash_keeps_the_old_file(old_file, install):
 
 
 @linux_only
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGKILL", -9)])
+@pytest.mark.parametrize(
+    ("name", "status"), [("SIGINT", 130), ("SIGHUP", 129), ("SIGTERM", 143), ("SIGKILL", -9)]
+)
 def test_a_signal_keeps_the_old_file(old_file, install, name, status):
     install("exporter", "slow", STALLING_EXPORTER)
     with subprocess.Popen(
@@ -311,3 +317,119 @@ def test_a_legal_giant_survives_pretty_under_a_memory_cap(home, tmp_path):
 
 def test_a_flag_after_the_double_dash_is_no_flag(home):
     assert "hint:" in run("dump", "--", "--quiet").stderr
+
+
+def test_a_switch_after_a_value_that_looks_like_the_double_dash_is_obeyed(home, tmp_path):
+    write_session(home, "s1", user("export API_TOKEN=Zx81kQp0vLm2Rt5w"))
+
+    result = run("dump", "-o", "--", "--redact", cwd=tmp_path)
+
+    assert result.returncode == 0
+    assert "API_TOKEN=[REDACTED" in (tmp_path / "--").read_text()
+
+
+def test_a_transforms_option_needs_its_switch():
+    result = run("--redact-pattern", "x")
+
+    assert (result.returncode, result.stderr) == (2, "error: --redact-pattern needs --redact.\n")
+
+
+@posix_only
+def test_messages_to_a_closed_pipe_do_not_change_the_status():
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    status = subprocess.call([*COMMAND, "stats", "--since", "1d"], stdout=writer, stderr=writer)
+    os.close(writer)
+
+    assert status == 0
+
+
+@posix_only
+def test_a_terminal_that_windows_cannot_measure_still_gets_its_table(monkeypatch):
+    def measure(descriptor):
+        if descriptor > 2:
+            raise ValueError("bad file descriptor")
+        return os.terminal_size((132, 43))
+
+    monkeypatch.setattr(os, "get_terminal_size", measure)
+    leader, follower = os.openpty()
+    with open(leader, "rb"), open(follower, "wb") as terminal:
+        assert Output(terminal).width == 132
+
+
+@pytest.mark.parametrize("sample", [BIG, SAMPLE_HOME], ids=["in a write", "in the last flush"])
+@pytest.mark.parametrize(("is_pipe", "status"), [(True, 0), (False, 1)])
+def test_windows_error_for_a_closed_pipe_ends_quietly(monkeypatch, sample, is_pipe, status):
+    class Invalid(io.RawIOBase):
+        def writable(self):
+            return True
+
+        def seekable(self):
+            return not is_pipe
+
+        def write(self, data):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    stream = io.BufferedWriter(Invalid(), 1 << 16)
+    monkeypatch.setattr("braindump_core.cli._target._open_stream", lambda path: stream)
+
+    result = run("--home", sample)
+
+    assert (result.returncode, bool(result.stderr)) == (status, bool(status))
+
+
+def test_a_target_with_a_final_slash_is_no_file(tmp_path):
+    result = run("-o", "new/", cwd=tmp_path)
+
+    assert (result.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert "it names a folder" in result.stderr
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["dump", "stats --agent codex", "plugins"])
+def test_a_log_is_never_the_target(home, command):
+    shutil.copytree(RECORDED / "goose-1.52.0-wal", home, dirs_exist_ok=True)
+    log = write_session(home, "s1", user("Go"))
+    subagent = write_session(home, "s1", user("Look"), agent="a1")
+    (damaged := log.with_name("s2.jsonl")).write_text("junk\n")
+    (link := home / "link").symlink_to(log)
+    before = snapshot(home)
+
+    for target in (log, subagent, damaged, link, *home.rglob("sessions.db*")):
+        result = run(*command.split(), "-o", target)
+
+        assert (result.returncode, "logs, and was left as it is" in result.stderr) == (2, True)
+    assert snapshot(home) == before
+
+
+def test_an_earlier_dump_beside_the_logs_is_no_log(home):
+    (earlier := write_session(home, "s1", user("Go")).with_name("dump.txt")).write_text("earlier")
+
+    assert run("-o", earlier).returncode == 0
+    assert '"s1"' in earlier.read_text()
+
+
+@pytest.mark.parametrize(
+    "parse",
+    [
+        "raise MemoryError",
+        "return Session(entries=[Message('model', [ToolUse('t', 'x', object())])])",
+    ],
+)
+def test_a_dump_that_lost_its_only_session_keeps_the_old_file(old_file, install, parse):
+    source = f"""
+        @hookimpl
+        def discover_sessions(homes):
+            return Discovery([], [SessionRef("big", None, None, homes[0].path / "log")])
+
+        @hookimpl
+        def parse_session():
+            {parse}
+    """
+    install("source", "big", source)
+
+    result = run("-o", old_file)
+
+    assert (result.returncode, "no session could be written" in result.stderr) == (1, True)
+    assert run().returncode == ("MemoryError" in parse)

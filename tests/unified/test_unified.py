@@ -134,3 +134,19 @@ def test_the_command_lines_of_the_go_tool_still_work(home, tmp_path):
     tools = '.sessions[].messages[].content[] | select(.type=="tool_use") | .tool_name'
     for text in (run().stdout, (tmp_path / "o").read_text()):
         assert (jq.all(tokens, text=text), jq.all(tools, text=text)) == ([30], ["Bash"])
+
+
+@pytest.mark.parametrize("count", [1, 32, 33, 70])
+def test_a_session_in_pieces_is_laid_out_as_a_whole_one_would_be(home, count):
+    rows = [user(f'{number} "messages":[] "messages": []') for number in range(count)]
+    write_session(home, "s1", *rows)
+    write_session(home, "s1", *rows, agent="a1")
+    write_session(home, "orphans", *rows, agent="a2", start=999)
+
+    compact, pretty = run().stdout, run("--pretty").stdout
+
+    document = json.loads(pretty)
+    assert pretty == json.dumps(document, indent=2) + "\n"
+    assert compact == json.dumps(json.loads(compact), separators=(",", ":")) + "\n"
+    texts = [message["content"][0]["text"] for message in document["sessions"][0]["messages"]]
+    assert texts == [row["message"]["content"] for row in rows]

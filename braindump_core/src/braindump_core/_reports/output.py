@@ -1,14 +1,17 @@
 """Where exporters and commands write."""
 
+import errno
 import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .._model.errors import BraindumpError, cause_of
 
+_STDERR = 2
 # JSON lets DEL and the C1 controls through, and some terminals obey them.
 _RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 
@@ -38,8 +41,11 @@ class Output:
     @property
     def width(self) -> int:
         """The columns to lay text out in: the terminal's, else $COLUMNS, else 80."""
-        if self.is_terminal and (columns := os.get_terminal_size(self._stream.fileno()).columns):
-            return columns
+        # Windows can measure only the standard streams, and ours is a duplicate of one.
+        for descriptor in (self._stream.fileno(), _STDERR) if self.is_terminal else ():
+            with suppress(OSError, ValueError):
+                if columns := os.get_terminal_size(descriptor).columns:
+                    return columns
         return shutil.get_terminal_size().columns if "COLUMNS" in os.environ else 80
 
     def write(self, data: bytes | str) -> None:
@@ -53,7 +59,7 @@ class Output:
             else:
                 self._stream.write(data)
         except OSError as error:
-            raise write_error("the output", error) from error
+            raise write_error("the output", error, is_pipe=not self._stream.seekable()) from error
 
     def paint(self, text: str, style: str) -> str:
         """Apply ANSI codes such as "1;31", on a terminal and unless $NO_COLOR is set."""
@@ -66,8 +72,8 @@ class Output:
             self._on_hint(text)
 
 
-def write_error(target: object, error: OSError) -> BraindumpError:
-    if isinstance(error, BrokenPipeError):
+def write_error(target: object, error: OSError, *, is_pipe: bool) -> BraindumpError:
+    if isinstance(error, BrokenPipeError) or (is_pipe and error.errno == errno.EINVAL):  # Windows.
         return ClosedPipeError()
     return BraindumpError(f"cannot write {target}: {cause_of(error)}.")
 

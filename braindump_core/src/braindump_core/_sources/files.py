@@ -1,5 +1,6 @@
 """Find files without losing any in silence."""
 
+import errno
 import os
 from fnmatch import filter as matching
 from pathlib import Path
@@ -51,8 +52,9 @@ def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
                 elif entries[name].is_symlink() and _broken_link(current / name):
                     problems.warn(current / name, _BROKEN_LINK)
             except OSError as error:
-                message = f"cannot be read ({cause_of(error)}). It was left out."
-                problems.warn(current / name, message)
+                if name in wanted or error.errno != errno.ELOOP:  # A link to itself hides nothing.
+                    message = f"cannot be read ({cause_of(error)}). It was left out."
+                    problems.warn(current / name, message)
     return files
 
 

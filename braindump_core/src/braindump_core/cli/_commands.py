@@ -1,6 +1,5 @@
 """The commands that the core provides, and the way into those of plugins."""
 
-import os
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated
@@ -8,8 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Struct
 
-from .._model.errors import BraindumpError, UsageError
-from .._pipeline.history import History
+from .._model.errors import UsageError
 from .._plugins.declarations import Option
 from .._plugins.manager import PluginError
 from .._plugins.registry import Plugin
@@ -17,7 +15,6 @@ from ._flags import Given, Invocation
 from ._inventory import list_plugins
 from ._reading import make_request, parse_flags
 from ._target import open_output
-from ._terminal_run import TerminalRun
 
 DEFAULT_EXPORTER = "unified"
 
@@ -35,13 +32,11 @@ def dump(invocation: Invocation) -> int:
     exporter = run.plugins.exporter(plugin)
     in_current_folder = exporter.scope == "current_folder"
     request = make_request(invocation, plugin, given, in_current_folder=in_current_folder)
-    file, folder = run.options.output, None
-    if exporter.target == "folder":
-        if file is None or str(file) == "-":
-            raise UsageError(f"the {plugin.name} exporter writes a folder: name it with -o DIR.")
-        file, folder = None, file
-    _protect_earlier_output(run, request.history)
-    with open_output(file, run.stderr, folder=folder) as output:
+    is_folder = exporter.target == "folder"
+    if is_folder and run.target is None:
+        raise UsageError(f"the {plugin.name} exporter writes a folder: name it with -o DIR.")
+    run.protect_earlier_output(request.history)
+    with open_output(run, request.history.selection.homes, is_folder=is_folder) as output:
         run.plugins.call(
             plugin, "export", history=request.history, output=output, options=request.options
         )
@@ -68,18 +63,6 @@ def _parse_dump(invocation: Invocation, exporter: str) -> tuple[Plugin, Given]:
     return plugin, parse_flags(invocation, plugin, leading)
 
 
-def _protect_earlier_output(run: TerminalRun, history: History) -> None:
-    """A result that is empty because reading failed would only destroy."""
-    path = run.options.output
-    if path is None or not (os.path.isfile(path) or os.path.isdir(path)):
-        return
-    # A mere warning counts only if no session was found: else the selection is the cause.
-    if not history.refs(any_start=True) and any(
-        problem.severity == "error" or not run.count_found() for problem in run.problems
-    ):
-        raise BraindumpError(f"no session could be read, so {path} was left as it is.")
-
-
 def schema(invocation: Invocation) -> int:
     """Print the JSON Schema of an exporter's output."""
     given = invocation.parse(schema.__doc__ or "", {"own": SchemaOptions})
@@ -89,7 +72,7 @@ def schema(invocation: Invocation) -> int:
         raise UsageError(f"the {plugin.name} exporter has no JSON Schema.")
     generated = plugins.guarded(plugin, "has a wrong schema", msgspec.json.schema, document_type)
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
-    with open_output(invocation.run.options.output, invocation.run.stderr) as output:
+    with open_output(invocation.run) as output:
         output.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
     return 0
 
@@ -105,7 +88,7 @@ def run_plugin(invocation: Invocation) -> int:
     run = invocation.run
     plugin = run.plugins.get("command", invocation.name)
     request = make_request(invocation, plugin, parse_flags(invocation, plugin))
-    with open_output(run.options.output, run.stderr) as output:
+    with open_output(run, request.history.selection.homes) as output:
         status = run.plugins.call(
             plugin, "run_command", history=request.history, output=output, options=request.options
         )

@@ -42,7 +42,7 @@ def list_plugins(invocation: Invocation) -> int:
     given = invocation.parse(list_plugins.__doc__ or "", {"own": Options})
     options = build_options(Options, given["own"])
     homes = select(run, homes=options.home).homes
-    with open_output(run.options.output, run.stderr) as output:
+    with open_output(run, homes) as output:
         rows = [_examine(plugin, run, homes) for plugin in run.plugins.registry]
         if options.json:
             output.write(msgspec.json.format(msgspec.json.encode(rows)) + b"\n")

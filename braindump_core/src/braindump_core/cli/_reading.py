@@ -30,7 +30,12 @@ def parse_flags(
     options_type = plugins.options_type(plugin)
     available = _available_transforms(invocation, RESERVED_FLAGS | flags_of(options_type))
     # A word that looks like a switch only gets its transform loaded. The parse says what it is.
-    named = [available[word] for word in invocation.args if word in available]
+    named = [
+        transform
+        for word in invocation.args
+        for switch, transform in available.items()
+        if word == switch or (word.startswith(f"{switch}-") and word not in available)
+    ]
     transforms: dict[Group, type[Struct]] = {
         each: plugins.options_type(plugins.get("transform", each.name)) for each in named
     }

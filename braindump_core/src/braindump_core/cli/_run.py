@@ -1,6 +1,5 @@
 """Pick the command, run it, and turn the outcome into messages and an exit status."""
 
-import signal
 import traceback
 from contextlib import redirect_stdout
 
@@ -26,9 +25,9 @@ def run_command_line(args: list[str]) -> int:
             status = _dispatch(args, run)
     except ClosedPipeError:
         status = 0
-    except KeyboardInterrupt as interrupt:
+    except KeyboardInterrupt:
         stderr.stop_progress()
-        return 128 + int(interrupt.args[0] if interrupt.args else signal.SIGINT)
+        raise
     except Exception as error:
         failure, status = error, 2 if isinstance(error, UsageError) else 1
 
@@ -57,7 +56,7 @@ def _dispatch(args: list[str], run: TerminalRun) -> int:
             return _run_command(Invocation(name.lower(), rest, run))
         except HelpWantedError as wanted:
             text = str(wanted)
-    with open_output(None, run.stderr) as output:
+    with open_output(run) as output:
         output.write(text)
     return 0
 

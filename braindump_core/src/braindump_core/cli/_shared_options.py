@@ -13,7 +13,7 @@ class RunOptions(Struct):
     """For every command."""
 
     output: Annotated[
-        Path | None, Option("Write here, privately and only once complete.", "FILE", ("-o",))
+        str | None, Option("Write here, privately and only once complete.", "FILE", ("-o",))
     ] = None
     strict: Annotated[bool, Option("Exit with 1 after any warning.")] = False
     quiet: Annotated[bool, Option("No progress bar or hints.")] = False

@@ -2,14 +2,17 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from .._model.errors import BraindumpError, UsageError
 from .._reports.output import Output, write_error
 from .._reports.replace import replace_file
+from ._log_files import reader_of
 from ._stderr import Stderr
+from ._terminal_run import TerminalRun
 
 _STDOUT, _STDERR = 1, 2
 
@@ -27,22 +30,31 @@ class _SharedTerminal(Output):
 
 @contextmanager
 def open_output(
-    path: Path | None, stderr: Stderr, *, folder: Path | None = None
+    run: TerminalRun, homes: Iterable[Path] = (), *, is_folder: bool = False
 ) -> Iterator[Output]:
+    """Open the run's target. A file is replaced at the end, unless it is a log in these homes."""
+    path, folder = (None, run.target) if is_folder else (run.target, None)
+    if path and not os.path.basename(run.options.output or ""):
+        raise BraindumpError(f"cannot write {run.options.output}: it names a folder, not a file.")
+    is_pipe = False
     try:
         with _open_stream(path) as stream:
+            is_pipe = not stream.seekable()
             # From here on, not even a plugin's child process can print into the data.
             with suppress(OSError):
                 os.dup2(_STDERR, _STDOUT)
-            output = _SharedTerminal(stream, folder=folder, on_hint=stderr.hint)
-            output.stderr = stderr
+            output = _SharedTerminal(stream, folder=folder, on_hint=run.stderr.hint)
+            output.stderr = run.stderr
             yield output
+            # By now the sources have found their files, so this costs no second search.
+            if path and (agent := reader_of(path, run, homes)):
+                raise UsageError(f"{path} is one of {agent}'s logs, and was left as it is.")
     except OSError as error:
-        raise write_error(path or "the output", error) from error
+        raise write_error(path or "the output", error, is_pipe=is_pipe) from error
 
 
 def _open_stream(path: Path | None) -> AbstractContextManager[BinaryIO]:
-    if path is None or str(path) == "-":
+    if path is None:
         return open(os.dup(_STDOUT), "wb", buffering=1 << 16)
     with suppress(FileNotFoundError):
         status = path.stat()

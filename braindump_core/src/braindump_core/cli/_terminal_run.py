@@ -1,8 +1,11 @@
 """The run of the command line, which shows its progress and says how it went."""
 
+import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
+from .._model.errors import NOT_ENCODED, OUT_OF_MEMORY, BraindumpError
 from .._pipeline.history import History
 from .._pipeline.run import Run
 from ._shared_options import RunOptions
@@ -16,14 +19,39 @@ class TerminalRun(Run):
         super().__init__()
         self.stderr = Stderr()
         self.options = options
+        self._must_deliver = False
+
+    @property
+    def target(self) -> Path | None:
+        """What -o names, unless that is standard output."""
+        typed = self.options.output
+        return None if typed in (None, "-") else Path(os.path.expanduser(typed))
 
     def take_options(self, options: RunOptions) -> None:
         self.options, self.stderr.quiet = options, options.quiet
 
-    def track(self, results: Iterable[T], total: int) -> Iterator[T]:
-        return self.stderr.track(results, total)
+    def track(self, results: Iterable[list[T]], total: int) -> Iterator[list[T]]:
+        read = 0
+        for result in self.stderr.track(results, total):
+            read += len(result)
+            yield result
+        if self._must_deliver and total:
+            self._require_a_session(read)
 
-    def count_found(self) -> int:
+    def protect_earlier_output(self, history: History) -> None:
+        """Refuse, now and after reading, a dump that is empty because reading failed."""
+        self._must_deliver = True
+        if not self._has_earlier_output() or history.refs(any_start=True):
+            return
+        # A mere warning counts only if no session was found: else the selection is the cause.
+        if any(problem.severity == "error" or not self._count_found() for problem in self.problems):
+            raise BraindumpError(f"no session could be read, so {self.target} was left as it is.")
+
+    def _has_earlier_output(self) -> bool:
+        path = self.target
+        return path is not None and (os.path.isfile(path) or os.path.isdir(path))
+
+    def _count_found(self) -> int:
         return sum(len(found.refs) for found in self.discoveries.values() if found)
 
     def sum_up(self, history: History) -> None:
@@ -37,6 +65,18 @@ class TerminalRun(Run):
             changes = "1 change" if tally.total() == 1 else f"{tally.total()} changes"
             self.stderr.say_last(f"--{name} made {changes}{f': {kinds}' if kinds else ''}.")
 
+    def _require_a_session(self, read: int) -> None:
+        """Fail if every session was lost, for want of memory or at the cost of an earlier file."""
+        codes = [code for problem in self.problems for code in problem.codes]
+        if read > codes.count(NOT_ENCODED) or not self.problems:
+            return
+        if self._has_earlier_output():
+            raise BraindumpError(
+                f"no session could be written, so {self.target} was left as it is."
+            )
+        if OUT_OF_MEMORY in codes:
+            raise BraindumpError("no session could be written: there is not enough memory.")
+
     def _name_unused_prices(self) -> None:
         file = self.pricing.files()[0]
         if not self.pricing.was_asked:
@@ -45,7 +85,7 @@ class TerminalRun(Run):
             self.stderr.hint(f"{file.path}: no selected call used {', '.join(unused)}.")
 
     def _explain_nothing(self, history: History) -> str:
-        found = self.count_found()
+        found = self._count_found()
         lead = f"no session matches, of {found} found" if found else "no sessions found"
         if history.project is not None:
             lead += f". Only {history.project} is selected; --all selects every project"

@@ -1,16 +1,19 @@
 """Write every message of the selected sessions as one JSON document."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
-from braindump_core import Exporter, History, Option, Output, encode_json, hookimpl, write_json
+from braindump_core import Exporter, History, Option, Output, Session, hookimpl, write_json
 
 from ._convert import convert_session
 from ._document import Document
+from ._encode import encode_pieces
 from ._summary import write_summaries
+
+WORKER_SAFE = True
 
 
 class Options(msgspec.Struct):
@@ -38,17 +41,19 @@ def describe_exporter() -> Exporter:
 def export(history: History, output: Output, options: Options) -> None:
     if options.summary:
         write_summaries(history, output)
-    elif options.jsonl:
-        for session in filter(None, _encoded_sessions(history, options)):
-            output.write(session)
-            output.write(b"\n")
+        return
+    encoded = history.map(partial(_encode_session, history, options))
+    if options.jsonl:
+        for pieces in filter(None, encoded):
+            for piece in (*pieces, b"\n"):
+                output.write(piece)
+            pieces.clear()  # Or they would live on while the next session is read.
     else:
         outline = Document("1.0.0", datetime.now(UTC).replace(microsecond=0), sessions=[])
-        write_json(output, outline, _encoded_sessions(history, options), pretty=options.pretty)
+        write_json(output, outline, encoded, pretty=options.pretty)
 
 
-def _encoded_sessions(history: History, options: Options) -> Iterator[bytes]:
-    for session in history.sessions():
-        where = f"{session.agent} session {session.id}"
-        yield encode_json(convert_session(session, options.include_media), history.problems, where)
-        del session  # Or it would live on while the next one is parsed.
+def _encode_session(history: History, options: Options, session: Session) -> list[bytes]:
+    record = convert_session(session, options.include_media)
+    session.entries, session.subagents = [], []  # So that each text is freed once it is encoded.
+    return encode_pieces(record, history.problems, pretty=options.pretty)

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 
 from braindump_core import History, Message, Output, Session, Turn, Usage, one_line
 
@@ -11,14 +12,15 @@ EXCERPT_LENGTH = 200
 
 def write_summaries(history: History, output: Output) -> None:
     width = max(output.width, 2 * LABEL_WIDTH)
-    for number, session in enumerate(history.sessions()):
-        date = history.selection.format_time(session.start)
-        lines = ["\n"] if number else []
-        lines.append(f"{one_line(session.id)}  {session.agent}  {date}\n")
-        for label, text in _facts(session, history.turns(session)):
-            if text:
-                lines.append(_field(label, one_line(text, EXCERPT_LENGTH), width))
-        output.write("".join(lines))
+    for number, summary in enumerate(history.map(partial(_summarize, history, width))):
+        output.write(f"\n{summary}" if number else summary)
+
+
+def _summarize(history: History, width: int, session: Session) -> str:
+    date = history.selection.format_time(session.start)
+    facts = _facts(session, history.turns(session))
+    fields = [_field(label, one_line(text, EXCERPT_LENGTH), width) for label, text in facts if text]
+    return "".join([f"{one_line(session.id)}  {session.agent}  {date}\n", *fields])
 
 
 def _facts(session: Session, turns: list[Turn]) -> Iterator[tuple[str, str | None]]:

@@ -41,3 +41,23 @@ def test_the_core_names_no_agent():
 
     assert files
     assert [file.name for file in files if agents.search(file.read_text("utf-8"))] == []
+
+
+LAYERS = {
+    "_model": [],
+    "_plugins": ["_model"],
+    "_pipeline": ["_model", "_plugins"],
+    "_sources": ["_model"],
+    "_reports": ["_model"],
+}
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_the_cores_imports_run_one_way(package):
+    imported = {
+        node.module.partition(".")[0]
+        for node in nodes(ROOT / "braindump_core/src/braindump_core" / package)
+        if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module
+    }
+
+    assert imported - {"hookspecs"} == set(LAYERS[package])

@@ -32,6 +32,8 @@ def parse_session(ref, problems):
         time = parse_time(row.time)
         entries.append(Message("model" if row.call else "human", [Text("Hi")], time))
         if row.call:
+            entries[-1].content += [ToolUse("1", "run", kind="shell", command="ls")]
+            entries[-1].content += [ToolUse("2", "look")]
             entries += [Call(row.call, Tokens(1, 0, 0, 1), time)]
     return Session(entries=entries)
 """
@@ -48,6 +50,14 @@ FAULTS = [
     ("calls_are_counted_once", ("time)]", "time)] * 2"), "each call"),
     ("calls_are_counted_once", ('"/x", file', '"/x", file, key=str(file)'), "equal keys"),
     ("calls_are_counted_once", ("Tokens(1,", "Tokens(-1,"), "out of `input`"),
+    ("tools_say_what_they_did", ('kind="shell"', 'kind="other"'), "should be of the kind shell"),
+    ("tools_say_what_they_did", (', command="ls"', ""), "No shell call has its `command`"),
+    ("tools_say_what_they_did", ('"look")', '"look", paths=["a"])'), "Give a kind"),
+    (
+        "nothing_lies_after_the_last_activity",
+        ('"/x", file', '"/x", file, last_active=parse_time(row.time)'),
+        "would skip",
+    ),
     ("the_home_is_untouched", ("entries = []", "entries = []; ref.file.touch()"), "Write nothing"),
     ("truncated_files_are_survived", FRAGILE, "the source raised"),
     ("damaged_files_are_survived", (READ, f"{READ} if not problems else None"), "source raised"),
@@ -67,11 +77,12 @@ def check(home, tmp_path, monkeypatch, install):
         prompt = {"session": f"s{number}", "time": 1_700_000_000 + number}
         write_jsonl(home / f".acme/{number}.jsonl", prompt, {**prompt, "call": f"c{number}"})
     with (home / ".acme/1.jsonl").open("a") as log:
-        log.write('{"session":"s1","time":1700000009}\n')
+        log.write('{"session":"s1","time":1700900000}\n')
 
     def run_check(name, code):
         install("source", "acme", code)
         suite = type("Suite", (SourceConformance,), {"source": "acme", "home": home})()
+        suite.tool_kinds = {"run": "shell"}
         method = getattr(suite, f"test_{name}")
         fixtures = {"sample": home, "tmp_path": tmp_path, "monkeypatch": monkeypatch}
         method(*(fixtures[argument] for argument in inspect.signature(method).parameters))

@@ -1,3 +1,9 @@
+import os
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
 import pytest
 
 from braindump_core import Call, Event, History, Message, Session, Text, Tokens, UsageError
@@ -55,3 +61,53 @@ def test_a_logged_interrupt_is_not_marked_as_inferred():
     turns = History().turns(session)
 
     assert [(t.interrupted, t.interrupt_inferred) for t in turns] == [(True, True), (True, False)]
+
+
+def test_threads_that_read_histories_leave_stdout_alone(install):
+    code = """
+        import sys, threading
+
+        both_inside = threading.Barrier(2, timeout=30)
+
+        @hookimpl
+        def transform_session(session):
+            both_inside.wait()
+            session.title = str(id(sys.stdout))
+            return session
+    """
+    install("transform", "meet", code)
+    stdout = sys.stdout
+    histories = [History(homes=SAMPLE_HOME, transforms={"meet": {}}) for _ in range(2)]
+
+    with ThreadPoolExecutor(2) as pool:
+        titles = pool.map(lambda history: {s.title for s in history.sessions()}, histories)
+
+    assert list(titles) == [{str(id(stdout))}] * 2
+    assert sys.stdout is stdout
+
+
+def test_map_holds_one_session_at_a_time(home):
+    for number in range(3):
+        write_session(home, f"s{number}", user("x" * 5_000_000), start=number)
+    tracemalloc.start()
+    try:
+        held = list(History().map(lambda session: tracemalloc.get_traced_memory()[0]))
+    finally:
+        tracemalloc.stop()
+
+    assert max(held) - held[0] < 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("changed", "is_read"),
+    [("2026-06-10T09:00", False), ("2026-06-19T01:00", True), ("1980-01-01T00:00", True)],
+    ids=["long ago", "by a clock that is a day slow", "before its start"],
+)
+def test_map_skips_a_session_only_if_its_files_are_too_old(home, changed, is_read):
+    log = write_session(home, "s1", user("Go"))
+    time = datetime.fromisoformat(f"{changed}Z").timestamp()
+    os.utime(log, (time, time))
+
+    read = History(since="2026-06-20").map(lambda session: session.id, any_start=True)
+
+    assert list(read) == ["s1"] * is_read

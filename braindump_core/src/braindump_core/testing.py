@@ -7,17 +7,18 @@ import pickle
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pytest
 from msgspec.structs import astuple
 
-from . import Call, History, Session, Tokens
+from . import Call, History, Session, Tokens, ToolKind
 
 __all__ = ["SourceConformance"]
 
 _SPOT_CHECKS = 8
+_FIELD_OF_KIND: dict[ToolKind, str] = {"shell": "command", "read": "paths", "edit": "paths"}
 _BAD_LINE = b'{"type": \x00\xff not a record\n'
 
 
@@ -27,6 +28,7 @@ class SourceConformance:
     source: str
     home: Path
     tokens: Tokens | None = None  # The sample's true total, if you know it.
+    tool_kinds: Mapping[str, ToolKind] = {}  # The kind of each tool that you want checked, by name.
 
     @pytest.fixture
     def sample(self, tmp_path: Path) -> Path:
@@ -116,6 +118,27 @@ class SourceConformance:
         _require(self.tokens in (None, total), f"The calls add up to {total}, not {self.tokens}.")
         doubled = _total(self._read(sample, self._copy(tmp_path / "backup")))
         _require(doubled == total, "A backup of the home counts again. Give copies equal keys.")
+
+    def test_tools_say_what_they_did(self, sample: Path) -> None:
+        """A source may leave every tool's kind at "other". Else it must go all the way."""
+        runs = [run for session in self._read(sample) for _, run in session.tool_runs()]
+        uses = [run.use for run in runs if run.use]
+        for name, kind in self.tool_kinds.items():
+            kinds = sorted({use.kind for use in uses if use.name == name})
+            _require(kind in kinds, f"The tool {name} should be of the kind {kind}, not {kinds}.")
+        for kind, field in _FIELD_OF_KIND.items():
+            values = [getattr(use, field) for use in uses if use.kind == kind]
+            _require(any(values) or not values, f"No {kind} call has its `{field}`. See ToolTable.")
+        plain = {use.name for use in uses if use.kind == "other" and (use.command or use.paths)}
+        _require(not plain, f"Give a kind to tools that have a command or paths: {sorted(plain)}")
+
+    def test_nothing_lies_after_the_last_activity(self, sample: Path) -> None:
+        refs = {ref.key: ref for ref in self._history(sample).refs()}
+        for session in self._read(sample):
+            _require(
+                session.end is None or refs[session.key].may_reach(session.end),
+                f"{session.id} goes on after its `last_active`, so --since would skip it.",
+            )
 
     def test_the_home_is_untouched(self, sample: Path) -> None:
         before = _snapshot(sample)

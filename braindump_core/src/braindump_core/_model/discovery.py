@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from .reprs import short_repr
+
 _CLOCK_SLACK = timedelta(days=1)  # A file system's clock may differ from the agent's.
 
 
@@ -38,6 +40,8 @@ class SessionRef(Struct, frozen=True, gc=False):
     # A time after which it has nothing, such as the latest change to any of its files. The core
     # sets it to None if it lies before `start`, as it may after unpacking.
     last_active: datetime | None = None
+
+    __repr__ = short_repr
 
     def may_reach(self, time: datetime) -> bool:
         """Whether it may hold anything from this time on."""

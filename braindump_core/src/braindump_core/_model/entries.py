@@ -11,6 +11,7 @@ from typing import Any, Literal, final
 from msgspec import Struct
 
 from .programs import program_of
+from .reprs import short_repr
 
 Origin = Literal["human", "model", "tool", "system"]
 Outcome = Literal["ok", "failed", "refused", "stopped"]
@@ -28,10 +29,14 @@ _TELLING_ARGUMENTS = ("command", "pattern", "query", "url", "title", "subject", 
 class Text(Struct, tag="text", gc=False):
     text: str
 
+    __repr__ = short_repr
+
 
 @final
 class Thinking(Struct, tag="thinking", gc=False):
     text: str
+
+    __repr__ = short_repr
 
 
 @final
@@ -43,6 +48,8 @@ class ToolUse(Struct, tag="tool_use", gc=False):
     kind: ToolKind = "other"  # A call that does several things is an "edit" if it changed a file.
     paths: list[str] = []  # The files that it read or changed. The core makes them absolute.
     command: str | None = None  # What it gave a shell, as the model wrote it. Several: a line each.
+
+    __repr__ = short_repr
 
     @property
     def subject(self) -> str:
@@ -74,12 +81,16 @@ class ToolResult(Struct, tag="tool_result", gc=False):
     outcome: Outcome = "ok"  # "refused": by the person or their settings; "stopped": interrupted.
     error: str | None = None  # A failure's message, where `text` wraps it in something else.
 
+    __repr__ = short_repr
+
 
 @final
 class Media(Struct, tag="media", gc=False):
     kind: Literal["image", "document"]
     media_type: str | None = None
     data: str | None = None  # As logged: base64, or the text of a plain-text document.
+
+    __repr__ = short_repr
 
 
 @final
@@ -88,6 +99,8 @@ class Unknown(Struct, tag="unknown", gc=False):
 
     kind: str
     fields: dict[str, Any]
+
+    __repr__ = short_repr
 
 
 Block = Text | Thinking | ToolUse | ToolResult | Media | Unknown
@@ -112,6 +125,8 @@ class Message(Struct, tag="message", gc=False):
     hidden: bool = False  # Rewound or hidden by the agent. It still counts.
     finished_at: datetime | None = None  # For an answer that is dated when it was requested.
     compacted: bool = False  # `hidden` by the client, as for a summary, and not by a rewind.
+
+    __repr__ = short_repr
 
     @property
     def rewound(self) -> bool:
@@ -190,6 +205,8 @@ class Event(Struct, tag="event", gc=False):
     kind: EventKind
     timestamp: datetime | None = None
     text: str = ""
+
+    __repr__ = short_repr
 
 
 # A thread is a list of these in log order. Inherited history brings its messages only.

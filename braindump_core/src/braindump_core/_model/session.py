@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from .entries import Call, Entry, Message, Tokens
 from .paths import project_of
+from .reprs import short_repr
 from .tool_runs import ToolRun, tool_runs
 
 
@@ -22,6 +23,8 @@ class Subagent(Struct, kw_only=True, gc=False):
     launched_by: str | None = None  # The id of a `ToolUse`.
     finished_at: datetime | None = None  # Default: in the turn that launched it.
     log_missing: bool = False  # Its `entries` are only what other logs tell of it: `file` is None.
+
+    __repr__ = short_repr
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -58,6 +61,8 @@ class Session(Struct, kw_only=True, gc=False):
     start: datetime | None = None
     working_dir: str | None = None
     file: str = ""
+
+    __repr__ = short_repr
 
     def threads(self) -> Iterator[tuple[Subagent | None, list[Entry]]]:
         """Yield the main thread's entries, with None, and then each subagent with its own."""

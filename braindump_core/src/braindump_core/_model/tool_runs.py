@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from .causes import cause_of_failure
 from .entries import Entry, Message, Outcome, ToolResult, ToolUse
+from .reprs import short_repr
 
 
 class ToolRun(Struct, gc=False):
@@ -18,6 +19,8 @@ class ToolRun(Struct, gc=False):
     use: ToolUse | None  # None if the log holds only the result.
     results: list[ToolResult] = []
     finished_at: datetime | None = None
+
+    __repr__ = short_repr
 
     @property
     def name(self) -> str:

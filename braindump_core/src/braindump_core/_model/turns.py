@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .entries import Call, Entry, Event, Message, Tokens, ToolResult
+from .reprs import short_repr
 from .session import Subagent
 from .tool_runs import ToolRun, tool_runs
 
@@ -29,6 +30,8 @@ class Work(Struct, kw_only=True, gc=False):
     errors: list[str] = []
     rejected_tools: list[str] = []
     api_errors: list[str] = []
+
+    __repr__ = short_repr
 
 
 class SubagentRun(Work, kw_only=True, gc=False):

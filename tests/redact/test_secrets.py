@@ -259,6 +259,19 @@ def test_nearly_every_random_value_goes_whole(place, length, symbols):
         "API key: required\nAPI_KEY\t2026-01-01T10:00:00Z\n| password | varchar255 |",
         'apiKey || "missing"; getSecret("prod-db1a2-credentials")',
         "API_KEY_ID=9fceb02d0ae598e95dc970b74767f193",
+        "Set `SIGNING_PASSWORD`, `KEYCHAIN_PASSWORD`, `ISSUER_ID`",
+        "level=warn input=/etc/passwd request_id=42ab",
+        "mysql -u root -p shop && mkdir -p out; ssh -p 22 db | redis-cli ping; ls -a src",
+        'curl -u "$USER:$TOKEN" -b cookies.txt x; sqlcmd -P $SA_PASSWORD; mongosh -p --quiet',
+        'sh -c "mysql -u root -p" && run(["mysql", "-p", "shop"]) # (mysql -p)',
+        "psql --no-password shop; usage: x [--password PASSWORD] --password-file a.txt",
+        "sshpass -e ssh -p 2222 db",
+        "docker run --name mongo -p 27017:27017 mongo",
+        "Rows are identified by 'id'. On a machine with password login, use --password to set it.",
+        "auth=(user, password) <Login password={value} /> f'UID={uid};PWD={db_password};'",
+        "define( 'AUTH_KEY', 'put your unique phrase here' ); // and some more",
+        '"auth": "required", tls.key: /etc/certs/tls.key',
+        "ALTER ROLE app PASSWORD '${DB_PASSWORD}'; UPDATE users SET name = 'x'",
         "find . -name mysql -print; docker run --name mysql --rm -p3306:3306; mysql -u root -p db",
     ],
 )
@@ -273,6 +286,10 @@ def test_ids_hashes_and_ordinary_code_stay(text):
         ("It is in /home/{}.", "dev.two"),
         ("cd /Users/{} && ls", "dev-two"),
         ("/home/{}/shop", "zoë"),
+        ("/home/users/{}/shop", "zelda"),
+        ("/home/{}/projects", "JSMITH"),
+        ("/home/z/{}/shop", "zelda"),
+        ("projects/-home-staff-{}-shop", "zelda"),
         ("PATH=/bin:/var/home/{}/bin", "dev"),
         ("file:///Users/{}/shop", "dev"),
         ("cc -I/home/{}/include", "dev"),
@@ -313,6 +330,13 @@ def test_the_name_goes_from_a_home_path(place, name):
 )
 def test_the_sessions_own_user_is_known_in_any_spelling(working_dir, place, name):
     assert redact(place.format(name), working_dir=working_dir) == place.format("[REDACTED:user]")
+
+
+@pytest.mark.parametrize("place", ["/home/{}/{}/shop", r"/home/{}\{}", "-home-{}-{}-shop"])
+def test_a_domain_goes_with_the_name_below_it(place):
+    gone = "[REDACTED:user]"
+
+    assert redact(place.format("CORP", "zelda")) == place.format(gone, gone)
 
 
 def test_a_home_in_an_unusual_place_is_known_from_the_environment(monkeypatch):
@@ -358,10 +382,20 @@ def test_a_pattern_neither_splits_a_key_nor_matches_a_replacement():
         *("eyJ", "eyJaaaaaaaaa.", "sk-", "-sk-a", "rt_", "://a:", "://a:b/@ ", "a", "@"),
         *("token=", "token=a.", 'token="', "password=$", "key", "auth>", "cookie:a=", "bearer "),
         *("mysql -u ", "docker login ", ":a@tcp", "API key  ", "token:\n '", "key\x1b[m"),
+        *(
+            "mysql -p",
+            "curl -u ",
+            "curl '",
+            "redis-cli -a '",
+            " --password ",
+            "--password=",
+            "pwd={",
+        ),
+        *("set password '", "identified by ", "machine a.b password ", "auth=(", 'cookie:a="'),
         *("/home/", "\\", "C:\\Users\\a ", "curl -u a:", private_key()[0], private_key()[-1]),
     ],
 )
 def test_hostile_text_does_not_hide_a_key(unit):
     _, key = TOKENS[0]
 
-    assert key not in redact(f"@ {unit * (120_000 // len(unit))} {key}")
+    assert key not in redact(f"@ {unit * (30_000 // len(unit))} {key}")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ._judge import (
+    GLANCE,
     is_generated,
     is_secret_by_hint,
     is_secret_in_prose,
@@ -14,7 +15,6 @@ from ._judge import (
 )
 from ._scan import Rule, Span
 
-GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
 NAME_LENGTH = 60
 QUOTE = r"""\\{0,7}["'`]"""  # It is escaped in JSON that sits inside a string.
 
@@ -40,7 +40,7 @@ _LINK = re.compile(
           (?:\r?\n[ \t]{{1,40}}+(?={QUOTE}[\w+/=.-]{{20,200}}+{QUOTE}(?!:)))?  # Wrapped.
         )
       | (?P<element> (?:{QUOTE})? >(?=[^<\n]{{1,{GLANCE}}}+</) )
-      | (?P<pair> {QUOTE},[ ]?(?={QUOTE}) )
+      | (?P<pair> {QUOTE},[ ]{{0,40}}+(?={QUOTE}) )
       | (?P<call> \((?={QUOTE}) )
       | (?P<fallback> (?:{QUOTE}[\])])? [ ](?:\|\||\?\?|or)[ ](?={QUOTE}) )
       | (?P<column> `?[ ]{{1,40}}+\|[ ] | [ ]{{2,40}}+ | \t | [ ]\[none\]:[ ] )
@@ -69,6 +69,7 @@ _SHELL_WORD = re.compile(rf"""(?:[^\s"'`\\,;&]|{_INNER_PUNCTUATION})++""")
 _JUMBLE = re.compile(r"""(["'])?([\w!@#$%^&*()=+-]{16,150}+)(?(1)\1|(?![^\r\n]))""", re.ASCII)
 _CALL = re.compile(r"[\w.]*+[(\[](?:[\w.]*+[)\]]?\Z)")
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n#&"']|\\n|;\w|\Z)""")
+_VARIABLE_NAME = re.compile(rf"{QUOTE}[A-Z]{{1,20}}+(?:_[A-Z]{{1,20}}+\d?){{1,8}}+{QUOTE}")
 _REST_OF_LINE = re.compile(r".*")
 
 
@@ -90,7 +91,9 @@ def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | 
     strength = "secret" if in_words else strength_of(name)
     if not strength or (form == "call" and not _SETTER.match(name)):
         return None
-    if text.endswith(("/passwd:", "--- PASS: "), 0, start):  # From `grep` and `go test`.
+    if text.endswith(("/passwd", "--- PASS"), 0, name_end) and text[name_end] != "=":
+        return None  # A file's name, or a line from `go test`.
+    if form == "pair" and _VARIABLE_NAME.match(text, start):  # The next in a list of names.
         return None
 
     is_hint = (

@@ -8,6 +8,8 @@ from typing import Literal
 # issued, and so is longer; a "maybe" also has innocent meanings, so its value must look random.
 Strength = Literal["password", "secret", "maybe"]
 
+GLANCE = 200  # A value is judged by this much, so that refusing one costs constant time.
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _STAGE = "(?:_(?:base|value|data|str|string|prod|production|staging|dev|test|live|old|new|v))?"
 _KEY_USES = "api|access|secret|private|signing|encryption|master|account|auth|client|license|admin"
@@ -36,7 +38,7 @@ _REFERENCE = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"""
-      [\W_x]*$ | your[ _-] | .*(?:\.\.\.|…|[_-]here)$
+      [\W_x]*$ | your[ _-] | .*(?:\.\.\.|…|[ _-]here)$
     | [\^~]?\d{1,2}\.\d{1,3}\.\d{1,3}$ | \d{4}-\d\d-\d\dT  # A package's version, or a time.
     | (?: true|false|null|none|nil|undefined|str|string|bytes|text|number|boolean|object|unknown
         | required|optional|include|omit|same-origin|await|redacted|password|pwd|secret|token
@@ -44,7 +46,21 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# Only a whole value of these shapes, since a random password may begin as any of them does.
+_VARIABLE = re.compile(
+    r"""
+      \$(?:env:)? (?: [A-Z_]{2,}+[A-Z_\d]{0,2} | [A-Z\d]++(?:_[A-Z\d]++)++ | [a-z_]++\d?
+                    | [A-Za-z][a-z]++(?:[A-Z][a-z]{2,}+)++ | [A-Z][a-z]{3,}+ | \w )
+    | \$\{[A-Za-z_][\w.]*+(?::?[-?=][^}]*+)?\} | \$\([a-z_/.]{2,}+(?:[ -].*|\w*\))? | \$\([A-Z_]++\)
+    | \$?\{\{(?:[ ].*|[\w.]*+\}\})? | \#?\{(?:[a-z_.]*+|[A-Z_]*+|\d)\}
+    | <[A-Za-z _-]++>? | \[[a-z _]++\]
+    | %[A-Z_]{2,}+% | %[sv] | %\(\w++\)s | \[REDACTED.* | [*xX.…•?_-]*+ | (?i:your)[ _-].*
+    """,
+    re.VERBOSE,
+)
 _CODE = re.compile(r"[&*!@:]{0,2}[A-Za-z_$][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_$][\w$]*+)*+[?!:.]?")
+_NAME = re.compile(r"[A-Za-z_.]+")
+_NAMES = re.compile(r"(?:[^A-Za-z\d!^&]|[A-Z]?[a-z]{2,}+\d*+|[A-Z]{2,}+\d*+|\w(?![^\W_]))*+")
 _RANDOM = re.compile(r"\d[A-Za-z]+\d|(?:[a-z]{1,2}[A-Z]+){4}|[A-Za-z]\d{4}|[a-z]{20}|[A-Z]{20}")
 _CAMEL_CASE = re.compile(r"[a-z]{2,12}+(?:[A-Z][a-z]{1,12}+)++")
 _PIECE = re.compile(rf"{_WORD.pattern}|\d+")
@@ -83,6 +99,16 @@ def is_stand_in(value: str) -> bool:
     return bool(_REFERENCE.match(value) or _PLACEHOLDER.match(value))
 
 
+def is_spelled_out(value: str) -> bool:
+    """For a value that its syntax makes a password. Only a variable or a mask is none."""
+    return not _VARIABLE.fullmatch(value)
+
+
+def is_telling_name(value: str) -> bool:
+    """Whether it is the name of a variable that holds a secret, such as `DB_PASSWORD`."""
+    return bool(_NAME.fullmatch(value) and (strength_of(value) or value.lower() == "pw"))
+
+
 def looks_random(value: str) -> bool:
     if _CAMEL_CASE.fullmatch(value):
         return False
@@ -109,7 +135,7 @@ def is_secret_literal(name: str, strength: Strength, value: str) -> bool:
     if name in _SHORT_FOR_PASSWORD and " " not in value and _is_mixed(value):
         strength = "password"
     if len(value) < _MINIMUM[strength] or is_stand_in(value):
-        return False
+        return strength == "password" and _is_jumble(value)
     if " " in value:  # A passphrase, unless it is a label or a message about one.
         return strength != "maybe" and not _LABEL.search(value)
     if strength == "maybe":
@@ -147,6 +173,12 @@ def is_secret_by_hint(name: str, strength: Strength, value: str) -> bool:
     else:
         is_likely = len(value) >= 16 and looks_random(value)
     return is_likely and is_secret_in_prose(name, strength, value)
+
+
+def _is_jumble(value: str) -> bool:
+    """Whether it only begins as a variable or a path does, and goes on as no name would."""
+    is_word = " " not in value and is_spelled_out(value) and not _PLACEHOLDER.match(value)
+    return is_word and len(value) >= 8 and not _NAMES.fullmatch(value)
 
 
 def _is_mixed(value: str) -> bool:

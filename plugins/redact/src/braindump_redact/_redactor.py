@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from ._assignments import ASSIGNMENTS, GLANCE, NAME_LENGTH
-from ._http import HEADERS, LOGINS
-from ._judge import is_secret_literal, kind_of, strength_of
+from ._assignments import ASSIGNMENTS, NAME_LENGTH
+from ._commands import COMMANDS, LONG_FLAGS, find_in_arguments
+from ._judge import GLANCE, is_secret_literal, kind_of, strength_of
 from ._private_keys import PRIVATE_KEYS
 from ._scan import Rule, Span, scan
+from ._syntax import SYNTAXES
 from ._tokens import AZURE_SECRETS, TOKENS
 
 # What a field is for. A "key" tells a session from all others, in exports made with any patterns.
@@ -18,8 +19,23 @@ from ._tokens import AZURE_SECRETS, TOKENS
 Role = Literal["text", "key", "id", "model"]
 
 # Every rule sees the original text, so that no replacement hides another secret.
-_SECRETS = (AZURE_SECRETS, TOKENS, LOGINS, PRIVATE_KEYS, HEADERS, ASSIGNMENTS)
-_HEADER_NAMES = ("authorization", "cookie")
+_SECRETS = (
+    AZURE_SECRETS,
+    TOKENS,
+    PRIVATE_KEYS,
+    COMMANDS,
+    LONG_FLAGS,
+    *SYNTAXES,
+    ASSIGNMENTS,
+)
+_NAMES_WITH_A_SYNTAX = (
+    "authorization",
+    "cookie",
+    "auth",
+    ".key",
+    ".dockerconfigjson",
+    ".dockercfg",
+)
 _CUSTOM = "custom"
 
 
@@ -49,13 +65,28 @@ class Redactor:
             return f"{redacted}~{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
         return redacted
 
-    def value(self, name: str, value: Any) -> Any:
+    def items(self, name: str, items: list[Any]) -> list[Any]:
+        """Redact the plain values of a list, where one may say what the next one is."""
+        flagged = find_in_arguments(items)
+        redacted = []
+        label = name
+        for index, item in enumerate(items):
+            word = item if isinstance(item, str) else ""
+            is_flag = word.startswith("--")
+            redacted.append(self.value(name if is_flag else label, item, flagged.get(index, ())))
+            if len(items) == 2 and name == "auth":  # A user and a password.
+                label = "password"
+            else:  # ["--password", "…"] in a command, or ["DB_PASSWORD", "…"] as a pair.
+                label = word if is_flag or (len(items) == 2 and not word.islower()) else name
+        return redacted
+
+    def value(self, name: str, value: Any, known: Iterable[Span] = ()) -> Any:
         """Redact a plain value of JSON data, whose key may itself say that it is a secret."""
         if type(value) is int and name:  # A password may be all digits.
             return value if (new := self.value(name, str(value))) == str(value) else new
         if not isinstance(value, str):
             return value
-        spans = self.finds.get(value, []) + _named_secrets(name[-NAME_LENGTH:], value)
+        spans = [*self.finds.get(value, ()), *known, *_named_secrets(name[-NAME_LENGTH:], value)]
         return self._replace(value, spans) if spans else value
 
     def _replace(self, text: str, spans: list[Span]) -> str:
@@ -78,11 +109,18 @@ def _applies(span: Span, role: Role, text: str) -> bool:
 
 
 def _named_secrets(name: str, text: str) -> list[Span]:
-    if name.lower().endswith(_HEADER_NAMES):
-        line = f"{name}: {text}"
-        shift = len(line) - len(text)
-        found = scan([line], [HEADERS]).get(line, [])
-        return [Span(s.start - shift, s.end - shift, s.kind) for s in found if s.start >= shift]
+    if name.lower().endswith(_NAMES_WITH_A_SYNTAX):
+        before = f'"{name}": "'
+        if spans := _finds_in(f'{before}{text}"', SYNTAXES, len(before), len(text)):
+            return spans
     if (strength := strength_of(name)) and is_secret_literal(name, strength, text[:GLANCE]):
         return [Span(0, len(text), kind_of(strength))]
     return []
+
+
+def _finds_in(line: str, rules: list[Rule], start: int, length: int) -> list[Span]:
+    """What the rules find in a part of a line, counted from that part's start."""
+    found = scan([line], rules).get(line, [])
+    return [
+        Span(s.start - start, s.end - start, s.kind) for s in found if 0 <= s.start - start < length
+    ]

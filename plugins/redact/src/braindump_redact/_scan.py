@@ -5,8 +5,10 @@ word, and most strings are so short that starting a search costs more than runni
 are joined, and searched for each rule's clues. A rule then sees one string, and where they stand.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -52,6 +54,12 @@ def scan(texts: Iterable[str], rules: Sequence[Rule]) -> dict[str, list[Span]]:
 def fold(text: str) -> bytes:
     """Lower case with one byte for each character, so that positions carry over."""
     return text.encode("ascii", "replace").lower()
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[bytes]:
+    """A verbose pattern for bytes, compiled when it is first needed: `--help` needs none."""
+    return re.compile(pattern.encode(), re.VERBOSE)
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

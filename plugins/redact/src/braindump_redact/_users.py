@@ -12,7 +12,19 @@ _NAME = r"\w(?:[\w.@+-]{0,62}\w)?"
 _HOMES = "(?:home|Users|users|USERS|Documents and Settings)"
 _NOBODY = {"shared", "public", "default", "all users", "linuxbrew"}
 
-_IN_OWN_PATH = re.compile(rf"[/\\]{_HOMES}[/\\]+([^/\\]+)")
+# A folder between `home` and the name: for a kind of user, an initial, or a domain.
+_KINDS = "users|homes|staff|students|faculty|people|guests|local|ldap|nfs"
+_GROUP = f"(?:{_KINDS}|(?P<initial>[a-z])(?=[/-](?P=initial)))"
+_USUAL_FOLDERS = "projects?|src|code|work|workspace|repos|git|bin|Documents|Desktop|Downloads"
+_DOMAIN = (
+    r"(?!USER|NAME)(?:[A-Z][A-Z\d.-]{0,40}[A-Z\d]|[\w.-]{1,40}\.(?:com|org|net|edu|local|lan))"
+    rf"(?![/-](?:\.|(?:{_USUAL_FOLDERS})\b))"
+)
+
+_IN_OWN_PATH = re.compile(
+    rf"(?:/home/(?:{_GROUP}/){{0,2}}(?:(?P<domain>{_DOMAIN})/)?|[/\\]{_HOMES}[/\\]+)(?P<name>[^/\\]+)"
+)
+_LEVEL = re.compile(rf"(?:{_GROUP}|(?P<domain>{_DOMAIN}))(?:{_SLASH}|(?P<dash>-))(?=\w)")
 _FOLDER = re.compile(rf"{_HOMES}(?:{_SLASH}|-)")
 _PLAIN_NAME = re.compile(_NAME)
 _WINDOWS_NAME = re.compile(rf"(?:{_NAME}(?: |%20|')){{1,3}}{_NAME}(?=[/\\])|{_NAME}(?:~\d)?")
@@ -43,13 +55,19 @@ class UserNames:
     def __init__(self, *own_paths: str) -> None:
         home = os.path.expanduser("~")
         found = (_IN_OWN_PATH.search(path) for path in (*own_paths, home))
-        names = {each[1] for each in found if each and each[1].lower() not in _NOBODY}
+        names = {
+            n
+            for each in found
+            if each
+            for n in each.group("domain", "name")
+            if n and n.lower() not in _NOBODY
+        }
         spellings = "|".join(map(_any_spelling, sorted(names, key=lambda n: (-len(n), n))))
         self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
         self._unusual_home = None
         clues = [b"home", b"users", b"documents and s"]
         parent, name = os.path.split(home.rstrip("/\\"))
-        if (parent := parent.strip("/\\")) and not _IN_OWN_PATH.search(home):  # /data/dev
+        if (parent := parent.strip("/\\")) and name not in names:  # /data/dev
             pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
             self._unusual_home = re.compile(pattern)
             clues.append(max(re.split(rb"[^a-z0-9]", fold(home)), key=len))
@@ -58,14 +76,29 @@ class UserNames:
     def _find(self, text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
         for position in places:
             folder = _FOLDER.match(text, position)
-            if folder and (end := self._end_of_name(text, folder)):
-                yield Span(folder.end(), end, "user")
+            if folder:
+                yield from self._names_after(text, folder)
         if self._unusual_home:
             for found in self._unusual_home.finditer(text):
                 yield Span(*found.span(1), "user")
 
-    def _end_of_name(self, text: str, folder: re.Match[str]) -> int:
-        start, end = folder.span()
+    def _names_after(self, text: str, folder: re.Match[str]) -> Iterator[Span]:
+        """A domain may as well be a user's name, so both it and the folder below it go."""
+        start = folder.end()
+        for _ in range(3 if folder[0].startswith("home") else 0):
+            level = _LEVEL.match(text, start)
+            if not level or bool(level["dash"]) != folder[0].endswith("-"):
+                break
+            if level["domain"] and self._end_of_name(text, folder, start):
+                yield Span(*level.span("domain"), "user")
+            start = level.end()
+            if level["domain"]:
+                break
+        if end := self._end_of_name(text, folder, start):
+            yield Span(start, end, "user")
+
+    def _end_of_name(self, text: str, folder: re.Match[str], end: int) -> int:
+        start = folder.start()
         known = self._known.match(text, end)
         if known and text.startswith(("/", "\\"), known.end()):
             return known.end()

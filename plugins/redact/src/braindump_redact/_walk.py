@@ -42,7 +42,7 @@ def redacted_copy(session: Session, redactor: Redactor) -> Session:
         if type(container) is dict:
             _redact_dict(container, redactor.value)
         else:
-            _redact_list(name, container, redactor)
+            container[:] = redactor.items(name, container)
     return copy
 
 
@@ -104,16 +104,6 @@ class _Walk:
             raise TypeError(f"cannot look for secrets in a {type(value).__name__}")
         self._pending.append((name, value))
         return value
-
-
-def _redact_list(name: str, items: list[Any], redactor: Redactor) -> None:
-    label = name
-    for index, item in enumerate(items):
-        word = item if isinstance(item, str) else ""
-        is_flag = word.startswith("--")
-        items[index] = redactor.value(name if is_flag else label, item)
-        # ["--password", "…"] in a command, or ["DB_PASSWORD", "…"] as a pair.
-        label = word if is_flag or (len(items) == 2 and not word.islower()) else name
 
 
 def _redact_dict(mapping: dict[Any, Any], redact: Callable[[str, Any], Any]) -> None:

@@ -56,14 +56,14 @@ class ThreadBuilder:
         parent_id: str | None = None,
         inherited: bool = False,
         hidden: bool = False,
+        compacted: bool = False,
     ) -> None:
         """Move on to a record. All that is added until the next one has this time and these marks.
 
         Its first message gets its id, unless an earlier message has that.
         """
-        self._record = Message(
-            "system", [], time, id or "", parent_id, inherited=inherited, hidden=hidden
-        )
+        self._record = Message("system", [], time, id or "", parent_id, inherited=inherited)
+        self._record.hidden, self._record.compacted = hidden or compacted, compacted
 
     def prompt(
         self, content: Content, typed: str | None = None, *, mid_turn: bool = False
@@ -168,6 +168,7 @@ class ThreadBuilder:
         blocks: list[Block] = [Text(content)] if isinstance(content, str) else list(content)
         message = Message(origin, blocks, time or record.timestamp, "", record.parent_id)
         message.inherited, message.hidden = record.inherited, record.hidden
+        message.compacted = record.compacted
         if (id := id or record.id) and id not in self._message_ids:
             self._message_ids.add(id)
             message.id = id

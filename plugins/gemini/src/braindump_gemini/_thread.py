@@ -33,8 +33,14 @@ class Thread:
         self._used: set[str] = set()
         self._answered: set[str] = set()
         for id_, record in transcript.messages.items():
-            is_hidden, is_restated = id_ in transcript.hidden, id_ in transcript.restated
-            self.built.at(record.timestamp, id_, inherited=id_ in inherited, hidden=is_hidden)
+            is_rewound, is_restated = id_ in transcript.rewound, id_ in transcript.restated
+            self.built.at(
+                record.timestamp,
+                id_,
+                inherited=id_ in inherited,
+                hidden=is_rewound,
+                compacted=id_ in transcript.removed and not is_rewound,
+            )
             if record.type == "user":
                 self._add_user(record, is_restated)
             elif record.type == "gemini":

@@ -21,7 +21,8 @@ class Transcript:
     def __init__(self, paths: Iterable[Path], problems: Problems) -> None:
         self.title: str | None = None
         self.messages: dict[str, Record] = {}
-        self.hidden: set[str] = set()
+        self.rewound: set[str] = set()
+        self.removed: set[str] = set()  # From the model's context, by the client.
         self.restated: set[str] = set()  # Written by the client, to rebuild the model's context.
         for path in paths:
             self._replay(path, problems)
@@ -40,10 +41,10 @@ class Transcript:
                 continue
             if record.patch:
                 self.restated.update(run.new_ids)
-                self.hidden.update(record.patch.remove_ids)
+                self.removed.update(record.patch.remove_ids)
             run.new_ids.clear()
             while record.rewind_to in shown:
-                self.hidden.add(shown.popitem()[0])
+                self.rewound.add(shown.popitem()[0])
             header: Header = record.new_header or record
             self.title = header.summary or self.title
             for message in decode_messages(header.messages, path, problems):

@@ -26,7 +26,7 @@ from braindump_core import (
 )
 from braindump_markdown import Options, export
 from claude_logs import assistant, interrupt, tool_result, tool_use, user, write_session
-from support import RECORDED, analyzed, run
+from support import CASES, RECORDED, analyzed, run
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 OWN_HTML = re.compile(r"<details>\n<summary>[^<>\n]*</summary>\n|</details>\n")
@@ -42,10 +42,10 @@ def transcript(home, *args):
 def write():
     """Export a session that is given as the model's own structs."""
 
-    def write(*entries, no_tool_output=False, **fields):
+    def write(*entries, no_tool_output=False, brief=False, **fields):
         history = History.of(Session(entries=list(entries), id="s1", **fields))
         stream = io.BytesIO()
-        export(history, Output(stream), Options(no_tool_output))
+        export(history, Output(stream), Options(no_tool_output, brief))
         return stream.getvalue().decode()
 
     return write
@@ -199,6 +199,55 @@ def test_calls_that_share_an_id_each_get_their_own_result(write):
     assert "(refused)" in markdown
 
 
+def test_an_edit_shows_as_a_diff_beside_its_other_arguments(write):
+    edit = {"path": "a.py", "old_text": "x = 1", "new_text": "x = 2"}
+
+    markdown = write(said("model", ToolUse("t", "Edit", edit, kind="edit", paths=["a.py"])))
+
+    assert parse(markdown).code == ['{\n  "path": "a.py"\n}\n', "-x = 1\n+x = 2\n"]
+
+
+def test_a_tool_that_failed_on_its_second_result_is_a_failure(write):
+    results = ToolResult("t", "started"), ToolResult("t", "crashed", "failed")
+
+    page = parse(write(said("model", ToolUse("t", "Bash")), said("tool", *results)))
+
+    assert (page.folds, page.code) == ([(1, "Bash (failed)")], ["started\n", "crashed\n"])
+
+
+def test_a_brief_has_a_line_for_each_call_and_ends_with_the_way_back(write):
+    markdown = write(
+        said("human", "Go"),
+        said("system", "A reminder"),
+        said("model", Thinking("Hm"), ToolUse("t1", "Agent"), ToolUse("t", "Bash", command="make")),
+        said("tool", ToolResult("t", "Exit code 2\nerror: no rule", "failed")),
+        said("model", "Stuck."),
+        subagents=[Subagent(id="a", launched_by="t1", entries=[launcher(2)])],
+        resume=["acme", "s1"],
+        brief=True,
+    )
+
+    assert markdown.split("\n\n")[2:] == [
+        *("## Turn 0 · unknown cost", "**User**", "> Go", "**Assistant**"),
+        "- Agent\n  - Subagent: a (1 tool call)\n- Bash: make — **failed: error: no rule**",
+        *("Stuck.", "## Resume", "```sh\nacme s1\n```\n"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "prompts"),
+    [
+        ("claude-interactive", ["Call it basket"]),
+        # Gemini itself rewinds a prompt that was cancelled before any answer.
+        ("gemini-interactive", ["Rewrite it in Rust", "Call it basket"]),
+    ],
+)
+def test_only_the_turns_that_were_taken_back_are_rewound(case, prompts):
+    markdown = transcript(CASES / case)
+
+    assert re.findall(r"\*\*User \(rewound\)\*\*\n\n> (.*)", markdown) == prompts
+
+
 def launcher(number):
     return said("model", ToolUse(f"t{number}", "Agent"))
 
@@ -258,7 +307,7 @@ def test_history_asides_and_events_are_marked(write):
         "## Turn 0",
         "> /fix",
         "*Not shown: image/png*",
-        "**Assistant (rewound or hidden)**",
+        "**Assistant (rewound)**",
         "Undone",
         "> Logged twice",
         "> Logged once",
@@ -344,6 +393,20 @@ def test_log_text_never_becomes_html_a_link_or_a_heading(write, text):
     assert page.headings[1:] == ["Turn 0", "Turn 1"]
     assert len(page.folds) == 4 + bool(text.strip())
     assert GITHUB.render(markdown).endswith("<blockquote>\n<p>Last</p>\n</blockquote>\n")
+
+
+@given(hostile)
+def test_log_text_stays_text_in_a_brief(write, text):
+    markdown = write(
+        said("human", "First"),
+        said("model", ToolUse("t", text, text)),
+        said("tool", ToolResult("t", text, "failed")),
+        subagents=[Subagent(id=text, launched_by="t")],
+        brief=True,
+    )
+
+    assert len(parse(markdown).headings) == 2
+    assert GITHUB.render(markdown.partition("## Turn")[2]).count("<li>") == 2
 
 
 @settings(max_examples=100)

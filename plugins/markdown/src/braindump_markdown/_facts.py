@@ -1,31 +1,45 @@
 """The headings and figures of a session and of its turns."""
 
-from braindump_core import Selection, Session, Tokens, Turn, one_line
+from braindump_core import History, Session, Step, Tokens, Turn, format_duration, one_line, title_of
 
 from ._markup import text
 
 TITLE_LENGTH = 80
 
 
-def session_heading(session: Session, turns: list[Turn], selection: Selection) -> str:
-    title = session.title or (turns[0].user_text if turns else "")
+def session_heading(
+    session: Session, turns: list[Turn], history: History, *, with_cost: bool
+) -> str:
+    title = one_line(title_of(session, turns) or "", TITLE_LENGTH) or session.id
     usage = session.usage()
     facts = {
         "Session": session.id,
         "Agent": " ".join(filter(None, [session.agent, session.client_version])),
         "Model": session.model,
-        "Started": selection.format_time(session.start) if session.start else None,
+        "Started": history.selection.format_time(session.start) if session.start else None,
         "Folder": session.working_dir,
         "Branch": session.git_branch,
         "Tokens": _tokens(usage.tokens, usage.tokens_unknown),
+        "Cost": _cost(history, session) if with_cost else None,
     }
     lines = [f"- **{label}:** {text(value)}" for label, value in facts.items() if value]
-    return "\n".join([f"# {text(one_line(title, TITLE_LENGTH) or session.id)}", "", *lines])
+    return "\n".join([f"# {text(title)}", "", *lines])
 
 
-def turn_heading(turn: Turn, selection: Selection) -> str:
-    when = f" · {selection.format_time(turn.timestamp)}" if turn.timestamp else ""
-    return f"## Turn {turn.index}{when}"
+def turn_heading(step: Step, turn: Turn, history: History, *, with_figures: bool) -> str:
+    facts = [f"## Turn {turn.index}{' (rewound)' if step.rewound else ''}"]
+    if turn.timestamp:
+        facts.append(history.selection.format_time(turn.timestamp))
+    if with_figures and turn.duration_seconds is not None:
+        facts.append(format_duration(turn.duration_seconds))
+    if with_figures:
+        facts.append(text(_cost(history, turn)))
+    return " · ".join(filter(None, facts))
+
+
+def _cost(history: History, part: Session | Turn) -> str:
+    cost = history.cost(part)
+    return "unknown cost" if cost.usd is None else str(cost)
 
 
 def _tokens(tokens: Tokens, partly_unknown: bool) -> str:

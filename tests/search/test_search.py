@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import braindump_search
-from braindump_core import Event, History, Message, Output, Session, Text
+from braindump_core import Event, History, Message, Output, Session, Text, cell_width
 from claude_logs import assistant, at, tool_result, tool_use, user, write_session
 from support import RECORDED, analyzed, run, run_json
 
@@ -20,8 +20,7 @@ def search(home, *args):
 
 def listing(text, *entries, is_terminal=False, width=80, **options):
     """Run the command on one session."""
-    history = History()
-    history.sessions = lambda **_: [Session(entries=list(entries))]
+    history = History.of(Session(entries=list(entries)))
     stream = io.BytesIO()
     output = type("Screen", (Output,), {"width": width})(stream)
     output.is_terminal = is_terminal
@@ -133,6 +132,26 @@ def test_text_is_literal_unless_it_is_a_regular_expression():
 
     assert snippets("a.c", *entries) == snippets("été", *entries) == ["a.c ÉTÉ"]
     assert snippets("^A.C$", *entries, regex=True) == ["x abc"]
+
+
+@pytest.mark.parametrize("typed", ["GEM\u00dcSE", "gemu\u0308se"])
+def test_accents_match_however_they_are_encoded(typed):
+    assert snippets(typed, prompt("Gem\u00fcse"), prompt("Gemu\u0308se")) == ["Gem\u00fcse"] * 2
+
+
+def test_a_limit_counts_matches_across_sessions(shop):
+    assert [match["session_id"] for match in search(shop, "cart", "-n", "2")] == ["new", "old"]
+
+
+def test_several_words_that_find_nothing_point_to_sessions(shop):
+    assert "braindump sessions slow cart" in run("search", "slow cart", "--home", shop).stderr
+
+
+def test_a_snippet_of_chinese_text_fits_the_line():
+    line = listing("cart", prompt(f"{'修复' * 50}cart{'购物' * 50}"), width=40).splitlines()[-1]
+
+    assert "复cart购" in line
+    assert 36 <= cell_width(line) <= 40
 
 
 def test_no_match_exits_with_1_and_a_valid_document(shop):

@@ -4,6 +4,7 @@
 """
 
 import re
+import shlex
 import warnings
 from itertools import chain
 from typing import Annotated
@@ -12,8 +13,11 @@ import msgspec
 
 from braindump_core import History, Option, Output, UsageError, encode_json, hookimpl, write_json
 
-from ._find import find_matches
+from ._find import Query, composed, find_matches
 from ._listing import snippet_length, write_listing
+
+OVERVIEW = ("Find and read", "Find text in prompts and answers.")
+WORKER_SAFE = True
 
 JSON_SNIPPET_LENGTH = 200
 
@@ -23,6 +27,11 @@ class Options(msgspec.Struct):
     regex: Annotated[bool, Option("TEXT is a regular expression, as in Python.")] = False
     tools: Annotated[bool, Option("Also look in the input and output of tools.")] = False
     json: Annotated[bool, Option("Write a JSON array.")] = False
+    limit: Annotated[
+        int,
+        msgspec.Meta(ge=0),
+        Option("Stop after this many matches. Default: 0, which is all.", "N", ("-n",)),
+    ] = 0
 
 
 @hookimpl
@@ -32,9 +41,9 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def run_command(history: History, output: Output, options: Options) -> int:
-    pattern = _compile(options.text, options.regex)
+    pattern = _compile(composed(options.text), options.regex)
     length = JSON_SNIPPET_LENGTH if options.json else snippet_length(output)
-    sessions = find_matches(history, pattern, options.tools, length)
+    sessions = find_matches(history, Query(pattern, options.tools, length), options.limit)
     first = next(sessions, None)
     sessions = chain([first] if first else [], sessions)
     if options.json:
@@ -50,6 +59,9 @@ def run_command(history: History, output: Output, options: Options) -> int:
     if not first and history.refs(any_start=True):
         more = "" if options.tools else " --tools also looks in the input and output of tools."
         output.hint(f"nothing matches in the selected sessions and times.{more}")
+        if len(words := options.text.split()) > 1 and not options.regex:
+            command = shlex.join(["braindump", "sessions", *words])
+            output.hint(f"to find these words in any order, run: {command}")
     return 0 if first else 1
 
 

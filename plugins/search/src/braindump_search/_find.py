@@ -1,14 +1,17 @@
 """Find the passages that match, a session at a time."""
 
 import re
+import sys
+import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from braindump_core import History, Session, Turn
+from braindump_core import History, Session, turn_finder
 
 from ._passages import Kind, passages
 from ._snippet import cut_snippet
@@ -30,52 +33,49 @@ class Match(Struct):
         return asdict(self) | {"snippet": "".join(self.snippet)}
 
 
-def find_matches(
-    history: History, pattern: re.Pattern[str], with_tools: bool, snippet_length: int
-) -> Iterator[list[Match]]:
-    """The matches of each session that has any: one for a passage, however often it matches."""
-    for session in history.sessions(any_start=True, newest_first=True):
-        if matches := list(_search(history, session, pattern, with_tools, snippet_length)):
-            yield matches
-        del session  # Or it would live on while the next one is parsed.
+class Query(Struct, frozen=True):
+    pattern: re.Pattern[str]  # For text with composed accents.
+    with_tools: bool
+    snippet_length: int
 
 
-def _search(
-    history: History,
-    session: Session,
-    pattern: re.Pattern[str],
-    with_tools: bool,
-    snippet_length: int,
-) -> Iterator[Match]:
-    turn_of = None
-    for subagent, entries in session.threads():
-        for passage in passages(entries, with_tools):
-            time = passage.entry.timestamp
-            if (
-                passage.text
-                and history.selection.covers(time)
-                and (found := pattern.search(passage.text))
-            ):
-                if turn_of is None:
-                    turn_of = _turn_indexes(history.turns(session))
-                yield Match(
-                    agent=session.agent,
-                    session_id=session.id,
-                    title=session.title,
-                    working_dir=session.working_dir,
-                    turn=turn_of.get(id(subagent or passage.entry)),
-                    subagent_id=subagent.id if subagent else None,
-                    timestamp=time,
-                    kind=passage.kind,
-                    tool=passage.tool,
-                    snippet=cut_snippet(found, snippet_length),
-                )
+def find_matches(history: History, query: Query, limit: int) -> Iterator[list[Match]]:
+    """The matches of each session that has any, until there are `limit`; 0 is no limit."""
+    room = limit or sys.maxsize
+    search = partial(_search, history, query)
+    for matches in filter(None, history.map(search, any_start=True, newest_first=True)):
+        yield matches[:room]
+        if (room := room - len(matches)) <= 0:
+            return
 
 
-def _turn_indexes(turns: list[Turn]) -> dict[int, int]:
-    """The turn of each entry of the main thread, and of each subagent, by the object's `id`."""
-    return {
-        id(part): turn.index
-        for turn in turns
-        for part in (*turn.entries, *(run.subagent for run in turn.subagents))
-    }
+def composed(text: str) -> str:
+    """An accented letter may be one character or two. This makes it one."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _search(history: History, query: Query, session: Session) -> list[Match]:
+    """One match for a passage, however often it matches."""
+    hits = [
+        (subagent, passage, cut_snippet(found, query.snippet_length))
+        for subagent, entries in session.threads()
+        for passage in passages(entries, query.with_tools)
+        if passage.text and history.selection.covers(passage.entry.timestamp)
+        if (found := query.pattern.search(composed(passage.text)))
+    ]
+    turn_of = turn_finder(history.turns(session) if hits else [])
+    return [
+        Match(
+            agent=session.agent,
+            session_id=session.id,
+            title=session.title,
+            working_dir=session.working_dir,
+            turn=turn.index if (turn := turn_of(subagent or passage.entry)) else None,
+            subagent_id=subagent.id if subagent else None,
+            timestamp=passage.entry.timestamp,
+            kind=passage.kind,
+            tool=passage.tool,
+            snippet=snippet,
+        )
+        for subagent, passage, snippet in hits
+    ]

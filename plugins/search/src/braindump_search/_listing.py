@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from braindump_core import Output, Selection, one_line, printable
+from braindump_core import Output, Selection, fit, one_line, printable
 
 from ._find import Match
 
@@ -24,7 +24,7 @@ def write_listing(output: Output, sessions: Iterable[list[Match]], selection: Se
         lines.append(paint(f"{first.agent} {one_line(first.session_id)}", BOLD))
         lines.append(one_line(first.working_dir or "unknown project"))
         if first.title:
-            lines.append(one_line(first.title, output.width))
+            lines.append(fit(first.title, output.width))
         for match in matches:
             pieces = enumerate(map(printable, match.snippet))
             lines.append(paint(f"  {_place(match, selection)}", DIM))

@@ -2,12 +2,14 @@
 
 import re
 
+from braindump_core import cell_width, printable
+
 LONGEST_MATCH = 200
 _SPACE = re.compile(r"\s+")
 
 
 def cut_snippet(found: re.Match[str], length: int) -> list[str]:
-    """About `length` characters on one line, in pieces: those at odd positions are matches."""
+    """About `length` columns on one line, in pieces: those at odd positions are matches."""
     text = found.string
     stop = min(found.end(), found.start() + LONGEST_MATCH)
     reach = 4 * length  # Indented text shrinks once its spaces are joined.
@@ -19,7 +21,13 @@ def cut_snippet(found: re.Match[str], length: int) -> list[str]:
     pieces = [_SPACE.sub(" ", text[a:b]) for a, b in zip(cuts, [*cuts[1:], end], strict=True)]
     pieces[0] = "…" * (start > 0) + pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip() + "…" * (end < len(text))
-    return _shorten(pieces, length)
+    room = length
+    while True:  # Chinese characters, and control characters once spelled out, take more room.
+        snippet = _shorten(pieces, room)
+        excess = cell_width(printable("".join(snippet))) - length
+        if excess <= 0 or room <= len(pieces[1]):
+            return snippet
+        room -= max(excess // 4, 1)
 
 
 def _shorten(pieces: list[str], length: int) -> list[str]:

@@ -19,7 +19,7 @@ from braindump_core import (
 )
 
 _FROM_HERE = re.compile(r"(\.\.?|~)([\\/]|$)")
-_ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]")
+_ON_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")  # There, letter case does not count.
 
 
 class Touch(Struct):
@@ -47,25 +47,26 @@ class PathPattern:
     """A whole path, or its last parts. A folder stands for the files below it."""
 
     def __init__(self, typed: str) -> None:
+        is_local = _FROM_HERE.match(typed) is not None or os.path.isabs(typed)
+        self._is_whole = is_local or _ON_WINDOWS.match(typed) is not None
         self._is_folder = typed.endswith(("/", "\\")) or os.path.isdir(typed)
-        spellings = [typed]
-        if _FROM_HERE.match(typed) or os.path.isabs(typed):
+        spellings = [typed if self._is_whole else "/" + typed.replace("\\", "/")]
+        if is_local:  # An agent may have logged it with its symbolic links resolved.
             here = os.path.abspath(os.path.expanduser(typed))
             spellings = [here, os.path.realpath(here)]
-        self._is_whole = _ABSOLUTE.match(spellings[0]) is not None
-        keys = (path_key(fold_worktree(path)).replace("\\", "/") for path in spellings)
-        self._keys = {f"/{key.strip('/')}/".replace("//", "/") for key in keys}
+        self._keys = {_between_slashes(fold_worktree(path)) for path in spellings}
 
     def matches(self, path: str) -> bool:
-        key = f"/{path_key(path).lstrip('/')}/"
-        ignores_case = "\\" in path or key[2:3] == ":"  # As Windows does.
-        for wanted in map(str.lower, self._keys) if ignores_case else self._keys:
-            if self._is_whole:
-                if key.startswith(wanted):
-                    return True
-            elif key.endswith(wanted) or (self._is_folder and wanted in key):
-                return True
-        return False
+        key = _between_slashes(path)
+        keys = {each.lower() for each in self._keys} if _ON_WINDOWS.match(path) else self._keys
+        if self._is_whole:
+            return key.startswith(tuple(keys))
+        return any(wanted in key if self._is_folder else key.endswith(wanted) for wanted in keys)
+
+
+def _between_slashes(path: str) -> str:
+    """So that only whole parts match: `/cart.py/` is no part of `/src/old_cart.py/`."""
+    return f"/{path_key(path).strip('/')}/".replace("//", "/")
 
 
 def took_effect(run: ToolRun) -> bool:

@@ -131,6 +131,8 @@ def test_a_pipe_in_the_place_of_a_file_is_named_and_not_opened(tmp_path, suffix)
     problems = Problems()
     if suffix:
         create(tmp_path / "a.db", "DELETE").thing.close()
+    if suffix == "-shm":
+        (tmp_path / "a.db-wal").touch()
     os.mkfifo(tmp_path / f"a.db{suffix}")
 
     assert read_sqlite(tmp_path / "a.db", values, problems) is None

@@ -7,6 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 # Before each attempt, how many seconds to wait for a writer to have the database open.
 _WAITS = (0, 0, 0.05, 0.1, 0.2, 0.5, 1, 1, 1, 1)
+_DECODE_TEXT = methodcaller("decode", "utf-8", "replace")
 _KEEP_SECONDS = 0.25
 _KEEP_AT_MOST = 16
 _FILE_CLOCK_TICK_NS = 20_000_000
@@ -82,7 +84,7 @@ def _in_transaction(connection: Connection, read: Callable[[Connection], T]) -> 
     import sqlite3
 
     connection.row_factory = sqlite3.Row
-    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.text_factory = _DECODE_TEXT
     connection.execute("BEGIN")
     try:
         return read(connection)

@@ -44,12 +44,12 @@ class State(NamedTuple):
 
     main: _File | None
     wal: _File | None
-    shm: _File | None
+    shm: _File | None  # It means nothing without a `-wal`.
 
     @classmethod
     def of(cls, path: str) -> State:
-        _look_at(f"{path}-journal")  # SQLite opens this too, and would wait for ever on a pipe.
-        return cls(_look_at(path), _look_at(f"{path}-wal"), _look_at(f"{path}-shm"))
+        main, wal = _look_at(path), _look_at(f"{path}-wal")
+        return cls(main, wal, wal and _look_at(f"{path}-shm"))
 
     @property
     def inodes(self) -> list[int | None]:
@@ -89,7 +89,8 @@ def require_unchanged(path: str, state: State) -> None:
 def _open(path: str, state: State) -> Reader:
     import sqlite3
 
-    if state.wal and state.shm:
+    _look_at(f"{path}-journal")  # SQLite opens this too, and would wait for ever on a pipe.
+    if state.shm:
         try:
             return Reader(_connect(path, "mode=ro&readonly_shm=1"), "live", state)
         except sqlite3.OperationalError:  # Locked, or in need of a repair that only a copy may get.

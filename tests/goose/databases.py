@@ -14,13 +14,14 @@ SCHEMA = """
 CREATE TABLE IF NOT EXISTS sessions (
     id TEXT PRIMARY KEY, name, description, working_dir, created_at, session_type,
     parent_session_id, provider_name, model_config_json, accumulated_input_tokens,
-    accumulated_output_tokens, accumulated_cache_read_tokens, accumulated_cache_write_tokens);
+    accumulated_output_tokens, accumulated_cache_read_tokens, accumulated_cache_write_tokens,
+    accumulated_cost);
 CREATE TABLE IF NOT EXISTS messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id, message_id, role, content_json,
     created_timestamp, metadata_json);
 CREATE TABLE IF NOT EXISTS usage_ledger (
     id INTEGER PRIMARY KEY, session_id, created_timestamp, model, input_tokens, output_tokens,
-    cache_read_tokens, cache_write_tokens, cost_source, is_compaction);
+    cache_read_tokens, cache_write_tokens, cost, cost_source, is_compaction);
 """
 HIDDEN, UNSENT = {"userVisible": False}, {"agentVisible": False}
 

@@ -124,6 +124,20 @@ def test_a_ruined_page_is_never_a_crash_or_a_silent_loss(tmp_path_factory, page)
     assert kept == 211 or "sessions.db" in problems  # The rows of its table `messages`.
 
 
+def test_a_ruined_page_of_messages_leaves_the_other_pages(home):
+    path = write(home, *[user(f"{number:1000}") for number in range(20)])
+    execute(path, "CREATE INDEX by_session ON messages (session_id)")
+    data = bytearray(path.read_bytes())
+    page = data.rindex(f'{0:1000}"'.encode()) // 4096 * 4096
+    data[page : page + 4096] = b"\xa5" * 4096
+    path.write_bytes(data)
+
+    (session,), problems = read_damaged(home)
+
+    assert [int(text) for text in texts(session)] == list(range(3, 20))
+    assert "skipped 3 records" in problems
+
+
 def test_the_other_agents_are_delivered_beside_a_file_that_is_no_database(home):
     shutil.copytree(RECORDED / "claude-2.1.358", home, dirs_exist_ok=True)
     write(home).write_text("Not a database, but long enough to have a header. " * 9)

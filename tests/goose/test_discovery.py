@@ -1,11 +1,24 @@
 """Locations, schemas, copies and legacy files."""
 
+import os
 import pickle
 
 import pytest
 
 from braindump_core import History
-from goose.databases import PLACE, START, assistant, execute, messages, read, texts, user, write
+from goose.databases import (
+    PLACE,
+    START,
+    assistant,
+    charge,
+    execute,
+    messages,
+    read,
+    read_damaged,
+    texts,
+    user,
+    write,
+)
 from support import write_jsonl
 
 HEADER = {"working_dir": "/shop", "description": "Old", "accumulated_input_tokens": 7}
@@ -22,6 +35,7 @@ def move_to(home, folder):
     [
         "AppData/Roaming/Block/goose/data/sessions",
         "Library/Application Support/Block/goose/sessions",
+        ".var/app/io.github.block.Goose/data/goose/sessions",
     ],
 )
 def test_every_platforms_folder_is_read(home, place):
@@ -81,6 +95,64 @@ def test_a_session_in_two_homes_comes_from_its_fuller_copy(home, tmp_path):
 
     assert texts(*read(home, tmp_path)) == texts(*read(tmp_path, home)) == ["Hi", "Hello"]
     assert read(home)[0].key == read(tmp_path)[0].key
+
+
+def test_copies_that_each_hold_something_the_other_lacks_are_named(home, tmp_path):
+    lesser = write(home, user("Hi"), user("Here"))
+    fuller = write(tmp_path, user("Hi"), user("There"), assistant("Yes"))
+    write(home, user("Another"), id_="20260101_2", created=9)
+
+    (session, _), problems = read_damaged(home, tmp_path)
+
+    assert texts(session) == ["Hi", "There", "Yes"]
+    assert (
+        f"{lesser}: session 20260101_1 has parted ways with its fuller copy, {fuller}" in problems
+    )
+    assert "Messages that only it holds: 1. Calls: 0." in problems
+    assert texts(*read(home, tmp_path, session_id="20260101_2")) == ["Another"]
+
+
+def last_active(home):
+    (ref,) = History(homes=home, agents="goose").refs()
+    return ref.last_active and ref.last_active.timestamp() - START
+
+
+def test_a_session_was_last_active_at_its_latest_row_call_or_subagent(home):
+    path = write(home, user("One"), user("Two"), user("Three"))
+    assert last_active(home) == 2
+
+    execute(path, "UPDATE messages SET created_timestamp = ? WHERE id = 1", (START + 1) * 1000)
+    execute(path, "UPDATE messages SET created_timestamp = ? WHERE id = 2", START + 50)
+    assert last_active(home) == 50
+
+    subagent = {"session_type": "sub_agent", "parent_session_id": "20260101_1"}
+    write(home, id_="20260101_2", created=70, **subagent)
+    assert last_active(home) == 70
+
+    ledger = [charge(5, 1, created_timestamp=START + 900)]
+    write(home, user("Go"), id_="20260101_3", created=80, ledger=ledger, **subagent)
+    assert last_active(home) == 900
+
+    execute(path, "UPDATE messages SET created_timestamp = '2027-01-01T00:00:00Z' WHERE id = 3")
+    assert last_active(home) is None
+
+
+@pytest.mark.parametrize(("modified", "expected"), [(START + 60, 60), (START - 60, None)])
+def test_a_legacy_file_was_last_active_when_it_was_written(home, modified, expected):
+    write_jsonl(path := home / PLACE / "old.jsonl", HEADER, LINE)
+    os.utime(path, (modified, modified))
+
+    assert last_active(home) == expected
+
+
+def test_a_session_can_be_resumed_unless_only_its_subagent_is_left(home):
+    write(home, user("Hi"))
+    write(home, user("Go"), id_="b", created=9, session_type="sub_agent", parent_session_id="a")
+
+    assert [session.resume for session in read(home)] == [
+        ["goose", "session", "--resume", "--session-id", "20260101_1"],
+        [],
+    ]
 
 
 def test_a_ref_is_plain_data_and_names_nothing_to_archive(home):

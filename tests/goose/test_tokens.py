@@ -185,3 +185,28 @@ def test_a_subagent_that_stands_alone_has_no_human_prompt(home):
 
     assert [message.origin for message in messages(session)] == ["system", "model"]
     assert billed(session) == (1, 100, 10)
+
+
+def test_each_call_has_its_own_provider_and_logged_cost(home):
+    rows = [
+        user("Hi"),
+        assistant("Here", tokens=(10, 1), inference={"provider": "ollama"}),
+        assistant("There", tokens=(20, 2), inference={"provider": "openrouter"}),
+    ]
+    ledger = [
+        charge(10, 1, model="qwen3"),
+        charge(20, 2, cost=0.25),
+        charge(30, 3, cost=0.5, is_compaction=1),
+        charge(40, 4, model="o3"),
+    ]
+    write(home, *rows, ledger=ledger, totals=(900, 90), accumulated_cost=2, provider_name="openai")
+
+    calls = {call.tokens.input: (call.provider, call.logged_cost) for call in read(home)[0].calls()}
+
+    assert calls == {
+        10: ("ollama", None),
+        20: ("openrouter", 0.25),
+        30: ("openrouter", 0.5),  # Like the other call to its model.
+        40: ("openai", None),
+        800: ("openai", 1.25),  # What is left of the totals.
+    }

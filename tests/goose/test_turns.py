@@ -20,6 +20,13 @@ from goose.databases import (
 ANSWER = assistant("Done.", tokens=(100, 10))
 RUN = assistant(request("a"), tokens=(90, 9))
 DECLINED = user(response("a", "The user has declined to run this tool. DO NOT", isError=True))
+LIMIT = "I've reached the maximum number of actions I can do without user input. Continue?"
+REMINDER = "You MUST call the `final_output` tool NOW with the final output for the user."
+TYPED_LS = [
+    user("!ls"),
+    assistant(request("bang_shell_1", command="ls")),
+    user(response("bang_shell_1", "cart.py")),
+]
 IMAGE = {"type": "image", "mimeType": "image/png", "data": "AA=="}
 
 
@@ -88,6 +95,11 @@ def test_tools_count_by_their_outcome(home):
         ([user("/x", **UNSENT), user("Do x", **HIDDEN), *compaction(), user("Do x")], ["/x"]),
         ([user({"type": "actionRequired", "data": {}})], []),
         ([user(IMAGE)], [""]),
+        ([user("Count"), ANSWER, user(REMINDER)], ["Count"]),
+        ([user(f"{REMINDER} Why?")], [f"{REMINDER} Why?"]),
+        ([user("Please compact this conversation"), *compaction()], []),
+        (TYPED_LS, []),
+        ([user("!important: run it"), RUN], ["!important: run it"]),
     ],
 )
 def test_only_a_prompt_opens_a_turn(home, rows, prompts):
@@ -103,6 +115,23 @@ def test_gooses_own_words_are_not_the_models(home):
         ("human", "user"),
         ("model", "assistant"),
     ]
+
+
+def test_a_goal_has_its_turn_and_its_confirmation_is_no_answer(home):
+    confirmation = assistant("Goal set. The agent will verify this goal is met", **UNSENT)
+    goal = [user("/goal ship it", **UNSENT), confirmation, user("Start working", **HIDDEN), RUN]
+
+    first, second = turns_of(home, user("Hi"), ANSWER, *goal)
+
+    assert (first.tools, second.user_text, second.tools) == ({}, "/goal ship it", {"shell": 1})
+    assert [m.origin for m in messages(*read(home))[2:]] == ["human", "system", "system", "model"]
+
+
+def test_a_typed_shell_line_is_kept_but_is_no_tool_of_the_turn_before(home):
+    (turn,) = turns_of(home, user("Hi"), ANSWER, *TYPED_LS)
+
+    assert turn.tools == {}
+    assert [message.text for message in messages(*read(home))[2:]] == ["!ls", "ls", "cart.py"]
 
 
 def test_a_typed_skill_and_a_steer_are_noted_in_their_turn(home):
@@ -143,6 +172,19 @@ def test_a_failed_request_is_no_interrupt(home, block, error):
         ([assistant("The loop was interrupted. How would you like to proceed?")], "certain"),
         ([RUN, DECLINED, ANSWER], None),
         ([ANSWER, assistant("The same answer's second row")], None),
+        ([ANSWER, user("/compact", **UNSENT), assistant("Compaction complete", **UNSENT)], None),
+        ([ANSWER, user("/compact"), assistant("Compaction complete")], None),
+        ([RUN, user(response("a")), ANSWER, *compaction(), assistant("Compaction complete")], None),
+        (
+            [RUN, user(response("a")), user("/compact"), assistant("Compaction complete")],
+            "inferred",
+        ),
+        ([ANSWER, *TYPED_LS], None),
+        ([RUN, user(response("a")), assistant(LIMIT)], None),
+        (
+            [assistant(request("a", "recipe__final_output"), tokens=(9, 1)), user(response("a"))],
+            None,
+        ),
         ([assistant("From before usage was logged")], None),
     ],
 )

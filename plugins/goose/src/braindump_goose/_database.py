@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MESSAGE_COLUMNS = ("message_id", "role", "created_timestamp", "content_json", "metadata_json")
-_METADATA, _NO_METADATA = Metadata | None, Metadata()
 
 
 class _LedgerRow(Struct, gc=False):
@@ -127,10 +126,15 @@ def _row(session_id: str, cells: Cells) -> Row:
     rowid, message_id, role, created, content, metadata = cells
     if not (isinstance(role, str) and (message_id is None or isinstance(message_id, str))):
         raise ValueError("`role` or `message_id` is not text")
-    metadata = (metadata and decode_json(metadata, _METADATA)) or _NO_METADATA
+    metadata = _metadata(metadata)
     return decode_row(
         message_id or f"{session_id}:{rowid}", role, _time(created), content, metadata
     )
+
+
+@lru_cache(maxsize=16)  # Most rows have one of a few.
+def _metadata(cell: Any) -> Metadata:
+    return (decode_json(cell, Metadata | None) if cell else None) or Metadata()
 
 
 def _charge(cells: Cells) -> Charge | None:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 _NAMES_A_SUBAGENT = "instr(content_json, 'subagent_session_id') > 0"
-_UNKNOWN = float("inf")
+# With the `+`, SQLite finds the rowids in an index, so a ruined page costs only its own rows.
+_IS_FIRST = "+rowid IN (SELECT min(rowid) FROM messages GROUP BY session_id)"
 # In seconds, whether a row has seconds or milliseconds. A time in words makes it unknown.
 _LATEST = """max(CASE WHEN typeof(created_timestamp) = 'text' THEN 9e999
     WHEN created_timestamp > 1e11 THEN created_timestamp / 1e3 ELSE created_timestamp END)"""
@@ -36,20 +37,25 @@ def _list(path: Path, db: Connection) -> tuple[list[Listing], int]:
         return [], 0
     database = Database.probe(path, db, "usage_ledger" in names)
     sessions, messages = database.sessions, database.messages
-    surveys = sessions.survey(db), messages.survey(db, "count(*), min(rowid)")
+    header_counts, message_counts = sessions.survey(db), messages.survey(db)
+    rows, _ = fetch_rows(db, sessions.name, f"{sessions.columns}, id")
+    headers = {row[-1]: decode_header(row, []) for row in reversed(rows)}
+    rows, _ = fetch_rows(db, messages.name, "session_id, created_timestamp", _IS_FIRST)
+    first_times = {id_: parse_time(time) for _, id_, time in rows}
     latest = _try_latest(db, [messages, database.ledger])
     listings = []
-    for id_ in filter(_is_id, surveys[0] | surveys[1]):  # Messages may outlive their header.
-        headers, _ = sessions.rows(db, id_)
-        header = decode_header(headers[0], []) if headers else Header()
-        size, first = surveys[1].get(id_, (0, 0))
-        firsts, _ = fetch_rows(db, messages.name, "created_timestamp", "rowid = ?", [first])
-        first_time = parse_time(firsts[0][1]) if firsts else None
-        last_time = _UNKNOWN if latest is None else latest.get(id_, 0)
-        created = parse_time(header.created_at)
-        listings.append(Listing(database, id_, header, created, first_time, last_time, size))
+    for id_ in filter(_is_id, header_counts | message_counts):  # Messages may outlive their header.
+        header = headers.get(id_) or Header()
+        listing = Listing(
+            database, id_, header, parse_time(header.created_at), first_times.get(id_)
+        )
+        listing.size = message_counts.get(id_, 0)
+        if latest is not None:
+            listing.last_time = latest.get(id_, 0)
+        listings.append(listing)
     _link_subagents(db, messages, listings)
-    return listings, sum(s[id_][0] for s in surveys for id_ in s if not _is_id(id_))
+    counts = [*header_counts.items(), *message_counts.items()]
+    return listings, sum(count for id_, count in counts if not _is_id(id_))
 
 
 def _try_latest(db: Connection, tables: list[Table | None]) -> dict[Any, float] | None:
@@ -59,7 +65,7 @@ def _try_latest(db: Connection, tables: list[Table | None]) -> dict[Any, float] 
     latest: dict[Any, float] = {}
     try:
         for table in filter(None, tables):
-            for id_, (time,) in table.survey(db, _LATEST).items():
+            for id_, time in table.survey(db, _LATEST).items():
                 latest[id_] = max(latest.get(id_, 0), time or 0)
     except sqlite3.DatabaseError:
         return None

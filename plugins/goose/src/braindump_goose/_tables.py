@@ -40,10 +40,9 @@ class Table(Struct):
             table._map_runs(db)
         return table
 
-    def survey(self, db: Connection, aggregates: str = "count(*)") -> dict[Any, tuple[Any, ...]]:
-        """The values of these SQL aggregates for each session."""
-        query = f"SELECT {self.owner}, {aggregates} FROM {self.name} GROUP BY 1"
-        return {row[0]: row[1:] for row in db.execute(query)}
+    def survey(self, db: Connection, aggregate: str = "count(*)") -> dict[Any, Any]:
+        """The value of an SQL aggregate for each session."""
+        return dict(db.execute(f"SELECT {self.owner}, {aggregate} FROM {self.name} GROUP BY 1"))
 
     def rows(self, db: Connection, session_id: str, columns: str | None = None) -> Fetched:
         """A session's rows, in the order of their insertion."""

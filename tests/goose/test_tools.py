@@ -1,0 +1,65 @@
+"""What a tool call did, and how it ended."""
+
+import pytest
+
+from goose.databases import assistant, read, request, response, user, write
+
+DECLINED = "The user has declined to run this tool. DO NOT attempt to call this tool again."
+STOPPED = "Interrupted by the user to make a correction"
+
+
+def tool_run(home, use, result=None):
+    write(home, user("Go"), assistant(use), user(result or response("a")))
+    (session,) = read(home)
+    [(_, run)] = session.tool_runs()
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "kind", "paths"),
+    [
+        ("write", {"path": "cart.py"}, "edit", ["/shop/cart.py"]),
+        ("developer__edit", {"path": "/etc/shop"}, "edit", ["/etc/shop"]),
+        ("developer__text_editor", {"command": "view", "path": "a"}, "read", ["/shop/a"]),
+        ("developer__text_editor", {"command": "str_replace", "path": "a"}, "edit", ["/shop/a"]),
+        ("read_image", {"source": "logo.png"}, "read", ["/shop/logo.png"]),
+        ("read_image", {"source": "https://example.com/logo.png"}, "web", []),
+        ("tree", {"path": "."}, "search", []),
+        ("delegate", {"instructions": "Count"}, "subagent", []),
+        ("wiki__edit", {"path": "Home"}, "other", []),
+        ("edit", {"path": 7}, "edit", []),
+    ],
+)
+def test_a_tool_has_its_kind_and_paths_and_keeps_its_name(home, name, arguments, kind, paths):
+    use = tool_run(home, request("a", name, **arguments)).use
+
+    assert (use.name, use.kind, use.paths, use.command) == (name, kind, paths, None)
+
+
+@pytest.mark.parametrize("name", ["shell", "developer__shell"])
+def test_a_shell_call_has_its_command(home, name):
+    use = tool_run(home, request("a", name, command="cd src && ls")).use
+
+    assert (use.kind, use.command) == ("shell", "cd src && ls")
+
+
+@pytest.mark.parametrize(
+    ("result", "outcome"),
+    [
+        (response("a", DECLINED, isError=True), "refused"),
+        (response("a", DECLINED), "refused"),
+        (response("a", DECLINED, isError=False), "ok"),
+        (response("a", DECLINED, structuredContent={"exit_code": 0}), "ok"),
+        (response("a", DECLINED, isError=True, structuredContent={"exit_code": 1}), "failed"),
+        (response("a", error="-32603: Tool call denied by policy hook `lint`: no"), "refused"),
+        (
+            response("a", "Let the user know the tool call was skipped in goose chat mode."),
+            "refused",
+        ),
+        (response("a", error=STOPPED), "stopped"),
+        (response("a", STOPPED), "ok"),
+        (response("a", STOPPED, isError=True, structuredContent={"exit_code": 1}), "failed"),
+    ],
+)
+def test_words_decide_an_outcome_only_if_the_tool_did_not_print_them(home, result, outcome):
+    assert tool_run(home, request("a"), result).outcome == outcome

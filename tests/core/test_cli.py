@@ -433,3 +433,18 @@ def test_a_dump_that_lost_its_only_session_keeps_the_old_file(old_file, install,
 
     assert (result.returncode, "no session could be written" in result.stderr) == (1, True)
     assert run().returncode == ("MemoryError" in parse)
+
+
+@linux_only
+@pytest.mark.parametrize("megabytes", [100, 400])
+def test_under_a_memory_cap_a_session_is_written_whole_or_not_at_all(home, tmp_path, megabytes):
+    log = write_session(home, "s1", *[user("x" * 9000)] * 10_000)
+    (dump := tmp_path / "dump.json").write_text("earlier")
+
+    result = run("-o", dump, preexec_fn=limit("RLIMIT_AS", megabytes << 20))
+    written = dump.read_bytes()
+    for file in (log, dump):
+        file.unlink()
+
+    outcome = (result.returncode, written == b"earlier", written.count(b'"origin":"human"'))
+    assert outcome == ((0, False, 10_000) if megabytes == 400 else (1, True, 0))

@@ -85,7 +85,13 @@ class Run:
         The list is empty if there is no session, or if its source failed on it.
         """
         session = self.parse(ref)
-        return [function(self.transform(session))] if session else []
+        try:
+            return [function(self.transform(session))] if session else []
+        except MemoryError:
+            session = None  # Even the warning needs room.
+        message = f"there is not enough memory for session {ref.id}. It was left out."
+        self.problems.warn(ref.file, message, MemoryError())
+        return []
 
     def parse(self, ref: SessionRef) -> Session | None:
         source = self.plugins.get("source", ref.agent)

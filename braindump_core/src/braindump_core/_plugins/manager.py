@@ -140,6 +140,9 @@ class Plugins:
             return list(result) if isinstance(result, GeneratorType) else result  # type: ignore[return-value]
         except BraindumpError:
             raise
+        except MemoryError as error:
+            error.__traceback__ = error.__context__ = None  # These hold what filled the memory.
+            raise PluginError(plugin, f"{failure} (not enough memory).") from error
         except (Exception, SystemExit) as error:
             raise PluginError(plugin, f"{failure} ({type(error).__name__}: {error}).") from error
 

@@ -14,6 +14,8 @@ T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 
 RECORD_LIMIT = 128 << 20
+# If a smaller record finds no memory, the session is too large, and skipping would only maim it.
+LARGE_RECORD = 1 << 20
 TOO_LARGE = "larger than the limit of 128 MiB a record"
 OUT_OF_MEMORY = "too large for the memory at hand; the limit is otherwise 128 MiB a record"
 TOO_DEEP = "nested too deep; the limit is at least 200 levels"
@@ -58,6 +60,8 @@ def decode_json(data: bytes | str, record_type: Any) -> Any:
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
     except MemoryError:
+        if len(data) < LARGE_RECORD:
+            raise
         raise ValueError(OUT_OF_MEMORY) from None
 
 

@@ -62,6 +62,8 @@ def read_jsonl(
                     yield record
                     continue
                 yield from salvage(line, record_type, partial(problems.skip, path, line=number))
+    except MemoryError:
+        raise
     except Exception as error:  # Each decompressor has errors of its own.
         lost = f"All after line {number}" if number else "It"
         problems.warn(path, f"cannot be read ({cause_of(error)}). {lost} was left out.")

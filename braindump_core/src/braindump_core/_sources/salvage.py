@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from .decode import OUT_OF_MEMORY, TOO_DEEP, NotJsonError, decode_json, mend
+from .decode import LARGE_RECORD, OUT_OF_MEMORY, TOO_DEEP, NotJsonError, decode_json, mend
 
 # An object that is no member of another: where a record may begin after a torn one.
 _RECORD_START = re.compile(r'(?<![:,\[])(?<![:,] )\{"')
@@ -26,6 +26,8 @@ def salvage(line: bytes, record_type: Any, skip: Callable[[str], None]) -> Itera
         skip(TOO_DEEP)
         return
     except MemoryError:
+        if len(line) < LARGE_RECORD:
+            raise
         skip(OUT_OF_MEMORY)
         return
     for piece in pieces:

@@ -62,3 +62,13 @@ def test_help_groups_the_commands_without_importing_them(install):
 
 def test_help_may_name_a_command():
     assert run("help", "schema").stdout == run("schema", "--help").stdout
+
+
+def test_a_plugin_that_yields_its_name_gives_way_in_silence(install):
+    command = "@hookimpl\ndef run_command(output): output.write({!r})\n"
+    install("command", "tally", command.format("later") + "YIELDS_NAME = True")
+    install("command", "tally", command.format("earlier"))
+
+    result = run("tally", "--strict")
+
+    assert (result.returncode, result.stdout, result.stderr) == (0, "earlier", "")

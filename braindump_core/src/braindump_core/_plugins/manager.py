@@ -68,7 +68,7 @@ class Plugins:
     def get(self, kind: Kind, name: str) -> Plugin:
         """Load the plugin that holds a name. Raises UsageError or PluginError."""
         plugin, *rivals = self.registry.claims(kind, name)
-        for rival in rivals:
+        for rival in (rival for rival in rivals if not rival.yields_name):
             self.problems.warn(str(rival), f"not used: its name is taken by {plugin.distribution}.")
         if plugin not in self._loaded:
             if self.in_worker and not plugin.is_worker_safe:

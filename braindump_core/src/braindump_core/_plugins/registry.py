@@ -32,6 +32,11 @@ class Plugin:
         """Whether it has opted in to worker processes."""
         return read_constant(self.entry_point.module, "WORKER_SAFE") is True
 
+    @cached_property
+    def yields_name(self) -> bool:
+        """Whether it gives way to any other plugin of its name, as one that came later should."""
+        return read_constant(self.entry_point.module, "YIELDS_NAME") is True
+
     def metadata(self, field: str) -> str:
         dist = self.entry_point.dist
         return dist.metadata.get_all(field, [""])[0] if dist else ""
@@ -74,9 +79,10 @@ def core_version() -> str:
     return version("braindump-core")
 
 
-def _precedence(plugin: Plugin) -> tuple[bool, bool, str]:
+def _precedence(plugin: Plugin) -> tuple[bool, bool, bool, str]:
     """A name goes to the distribution that is named for it, else to one released with the core."""
     return (
+        plugin.yields_name,
         plugin.distribution.lower().replace("_", "-") != f"braindump-{plugin.name}",
         plugin.metadata("Version") != core_version(),
         plugin.distribution,

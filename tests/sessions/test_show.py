@@ -15,6 +15,7 @@ def show(home, *args, **options):
 @pytest.fixture
 def shop(home):
     edit = tool_use("t2", "Edit", file_path="cart.py", old_string="x = 1", new_string="x = 2")
+    launch = tool_use("t3", "Agent", description="Audit")
     write_session(
         home,
         "ab12",
@@ -24,7 +25,7 @@ def shop(home):
         tool_result("t1", "Exit code 2\nbuilding\nerror: no rule 7", is_error=True),
         interrupt(),
         user("Audit it", timestamp=at(DAY)),
-        assistant("c2", [edit, tool_use("t3", "Agent", description="Audit")], timestamp=at(DAY)),
+        assistant("c2", [edit, launch], tokens=(0, 0, 0, 100), timestamp=at(DAY)),
         tool_result("t2", "Updated.", timestamp=at(DAY)),
         tool_result("t3", "Done", toolUseResult={"agentId": "x"}, timestamp=at(DAY + 65)),
     )

@@ -119,13 +119,19 @@ def test_a_terminal_keeps_the_name_of_a_file(path, columns):
     assert text.count(path[-35:]) == 2
 
 
-def test_a_terminal_keeps_the_names_of_listed_files_and_the_start_of_a_prompt():
-    query = f"SELECT ['{PATH}', '/a/b.py'] AS paths, '/review {PATH}' AS prompt FROM range(2)"
+@pytest.mark.parametrize(
+    ("value", "start"),
+    [
+        (f"['{PATH}', '/a/b.py']", '["…/a_rather_long_name_for_a_module.py",'),
+        ("'cat " + "/deep" * 40 + "/cart.py'", "cat …/cart.py "),
+        ("{'file': '" + "/deep" * 40 + "/cart.py'}", '{"file":"…/cart.py"} '),
+        ("'/review a/b" + " and more" * 40 + "'", "/review a/b and"),
+    ],
+)
+def test_a_terminal_keeps_the_start_of_other_text_and_the_names_of_its_files(value, start):
+    text = printed(f"SELECT {value} AS a, repeat('b', 99) AS b FROM range(2)", 70)
 
-    row = printed(query, 110).splitlines()[-1]
-
-    assert row.startswith('["…/a_rather_long_name_for_a_module.py","…/b.py"]')
-    assert "/review /home/dev" in row
+    assert text.splitlines()[-1].startswith(start)
 
 
 def test_a_pipe_keeps_its_columns_in_line_whichever_row_is_widest():

@@ -8,9 +8,7 @@ from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import TypeGuard
 
-from rich.cells import cell_len, chop_cells, set_cell_size
-
-from braindump_core import Output, one_line, printable
+from braindump_core import Output, cell_width, fit, one_line, wrap
 
 from ._result import Result, as_text
 
@@ -21,8 +19,11 @@ LONGEST_PATH = 4096
 WIDEST_COLUMN = 1000  # In a pipe. A longer text shifts its own row, and pads no other.
 
 # A path that has spaces must begin as one, with a whole folder: `/review a/b` is a prompt.
-_PATH = re.compile(r"[^\s\\/]*[\\/]\S*|(~|\.\.?|[A-Za-z]:|\\)?[\\/][^\s\\/]+[\\/].*")
-_FOLDERS = re.compile(r".+(?=[\\/].)")
+_PATH = re.compile(r'[^\s"\\/]*[\\/][^\s"]*|(~|\.\.?|[A-Za-z]:|\\)?[\\/][^\s\\/]+[\\/].*')
+_FOLDERS = re.compile(r"^.+(?=[\\/].)")
+_FOLDERS_IN_TEXT = re.compile(
+    r"""(?<![^\s"'=(])(~|[A-Za-z]:)?([\\/]+[\w.@-]+){2,}(?=[\\/]+[\w.])"""
+)
 
 Row = tuple[object, ...]
 
@@ -47,7 +48,7 @@ class _Layout:
     def lines(self) -> Iterator[str]:
         if self._screen is None:
             return self._whole_table()
-        widths = [max(_width(self._cell(v)) for v in column) for column in self._columns]
+        widths = [max(cell_width(self._cell(v)) for v in column) for column in self._columns]
         fitted = self._fit(widths, self._screen)
         if len(self._sample) == 1 and fitted != widths:
             return self._whole_record(self._sample[0], self._screen)
@@ -70,18 +71,20 @@ class _Layout:
         """How far a column may be narrowed. Numbers, times and the names of files stay whole."""
         if not any(map(_is_text, values)):
             return width
-        names = (self._cell(_without_folders(path)) for path in values if _is_path(path))
-        return min(width, max([NARROWEST_TEXT, *map(_width, names)]))
+        firsts = (value[0] if isinstance(value, list) and value else value for value in values)
+        names = (self._cell(_without_folders(path)) for path in firsts if _is_path(path))
+        brackets = len('["",…') * any(isinstance(value, list) for value in values)
+        return min(width, max([NARROWEST_TEXT, *(cell_width(name) + brackets for name in names)]))
 
     def _whole_table(self) -> Iterator[str]:
         """Cut nothing. Any row may be the widest, so they wait in a file until the last is seen."""
-        widths = list(map(_width, self._names))
+        widths = list(map(cell_width, self._names))
         with TemporaryFile("w+", encoding="utf-8") as waiting:
             for row in self._rows:
                 cells = list(map(self._cell, row))
                 for index, cell in enumerate(cells):
                     if len(cell) <= WIDEST_COLUMN:
-                        widths[index] = max(widths[index], _width(cell))
+                        widths[index] = max(widths[index], cell_width(cell))
                 waiting.write("\t".join(cells) + "\n")
             waiting.seek(0)
             yield from self._table(widths, (line.split("\t") for line in waiting))
@@ -110,40 +113,36 @@ class _Layout:
     def _whole_record(self, row: Row, screen: int) -> Iterator[str]:
         labels, room = self._labels(screen)
         for label, value in zip(labels, row, strict=True):
-            for line in printable(_shown(value)).expandtabs(4).split("\n"):
-                for piece in chop_cells(line, room) or [""]:
-                    yield label + piece
-                    label = " " * cell_len(label)
+            for line in wrap(_shown(value), room):
+                yield label + line
+                label = " " * cell_width(label)
 
     def _labels(self, screen: int) -> tuple[list[str], int]:
         """The names as a column of their own, and the room that is left beside it."""
-        width = min(max(map(cell_len, self._names)), screen // 2)
+        width = min(max(map(cell_width, self._names)), screen // 2)
         labels = [self._padded(name, width) + GAP for name in self._names]
         return labels, max(screen - width - len(GAP), 2)
 
     def _padded(self, value: object, width: int, to_right: bool = False) -> str:
         text = self._cell(value)
-        spare = width - _width(text)
+        spare = width - cell_width(text)
         if spare < 0 and self._screen is not None and _is_text(value):
             self.has_cut = True
-            text = self._shortened(value, width)
-            spare = width - _width(text)
+            text = _shortened(value, width)
+            spare = width - cell_width(text)
         return " " * spare + text if to_right else text + " " * spare
-
-    def _shortened(self, value: object, width: int) -> str:
-        """Cut a path at its start, listed paths to their names, and other text at its end."""
-        if _is_path(value):
-            return _cut(one_line(value)[::-1], width)[::-1]
-        if isinstance(value, list):
-            value = [_without_folders(item) if _is_path(item) else item for item in value]
-        return _cut(self._cell(value), width)
 
     def _cell(self, value: object) -> str:
         return one_line(_shown(value), self._screen and 2 * self._screen)
 
 
-def _cut(text: str, width: int) -> str:
-    return text if _width(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…"
+def _shortened(value: object, width: int) -> str:
+    """Cut a path at its start. Other text loses the folders of its paths, and then its end."""
+    if _is_path(value):
+        return fit(one_line(value)[::-1], width)[::-1]
+    if isinstance(value, list):
+        value = [_without_folders(item) if _is_path(item) else item for item in value]
+    return fit(_FOLDERS_IN_TEXT.sub("…", one_line(_shown(value), LONGEST_PATH)), width)
 
 
 def _is_path(value: object) -> TypeGuard[str]:
@@ -151,7 +150,7 @@ def _is_path(value: object) -> TypeGuard[str]:
 
 
 def _without_folders(path: str) -> str:
-    return _FOLDERS.sub("…", path, count=1)
+    return _FOLDERS.sub("…", path)
 
 
 def _shown(value: object) -> str:
@@ -160,10 +159,6 @@ def _shown(value: object) -> str:
     if isinstance(value, float):  # A sum of costs would end in the noise of its last bits.
         value = float(f"{value:.12g}") if abs(value) < 1e6 else value
     return "NULL" if value is None else as_text(value)
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else cell_len(text)
 
 
 def _is_number(value: object) -> bool:

@@ -18,14 +18,13 @@ def load_into_memory(history: History) -> Connection:
     Views of scratch files would be smaller. But a cursor may outlive its connection, and a
     notebook's kernel is often killed, so there would be no safe time to remove the files.
     """
-    # Without a `temp_directory` of "", DuckDB would spill log text into the current folder.
-    connection = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "temp_directory": ""}
-    )
-    set_zone(connection, history.selection.timezone)
     with TemporaryDirectory(prefix="braindump-") as name:
         with open_database(Path(name)) as loader:
             parts = load_logs(loader, history, TABLES, Path(name))
+        connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+        # Or DuckDB would spill log text into the current folder.
+        connection.execute("SET temp_directory = ''")
+        set_zone(connection, history.selection.timezone)
         for table, files in parts.items():
             connection.execute(f"CREATE TABLE {table} AS {select_from(table, files)}")
     return connection

@@ -34,10 +34,9 @@ def public(name):
 
 
 def every_sample():
-    """Each home of the fixtures, and of the public samples if they are at hand, as parameters."""
+    """Each home of the fixtures, and of the public samples if they are at hand."""
     roots = [RECORDED, CASES, *filter(None, [os.environ.get("BRAINDUMP_PUBLIC_SAMPLES")])]
-    homes = [home for root in roots for home in sorted(Path(root).iterdir()) if home.is_dir()]
-    return [pytest.param(home, id=f"{home.parent.name}-{home.name}") for home in homes]
+    return [home for root in roots for home in sorted(Path(root).iterdir()) if home.is_dir()]
 
 
 def heed_ctrl_c():

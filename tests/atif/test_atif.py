@@ -105,22 +105,20 @@ ODD_SESSIONS = [
         ],
     ),
 ]
-HISTORIES = [
-    *(
-        pytest.param(lambda each=each: History(homes=each.values), id=each.id)
-        for each in every_sample()
-    ),
-    pytest.param(lambda: History.of(*ODD_SESSIONS), id="odd"),
-]
+SAMPLES = {f"{home.parent.name}-{home.name}": home for home in every_sample()}
+
+
+def history_of(sample):
+    return History.of(*ODD_SESSIONS) if sample == "odd" else History(homes=SAMPLES[sample])
 
 
 def test_harbor_accepts_every_session_of_every_sample(tmp_path):
     python = os.environ.get("BRAINDUMP_HARBOR_PYTHON")
     if not python:
         pytest.skip("BRAINDUMP_HARBOR_PYTHON is not set")
-    for sample in HISTORIES:
-        for number, line in enumerate(lines_of(sample.values[0]())):
-            (tmp_path / f"{sample.id}-{number}.json").write_bytes(line)
+    for sample in [*SAMPLES, "odd"]:
+        for number, line in enumerate(lines_of(history_of(sample))):
+            (tmp_path / f"{sample}-{number}.json").write_bytes(line)
     count = len(os.listdir(tmp_path))
     (tmp_path / "wrong.json").write_text(json.dumps(converted() | {"steps": []}))
 
@@ -131,9 +129,9 @@ def test_harbor_accepts_every_session_of_every_sample(tmp_path):
     assert (len(refused), summary) == (1, f"{count + 1} read")
 
 
-@pytest.mark.parametrize("make_history", HISTORIES)
-def test_a_trajectory_has_its_sessions_usage_tools_and_subagents(make_history):
-    history = make_history()
+@pytest.mark.parametrize("sample", [*SAMPLES, "odd"])
+def test_a_trajectory_has_its_sessions_usage_tools_and_subagents(sample):
+    history = history_of(sample)
     for session, line in zip(history.sessions(), lines_of(history), strict=True):
         trajectory, usage = json.loads(line), session.usage()
         steps = [step for thread in threads(trajectory) for step in thread["steps"]]

@@ -1,13 +1,16 @@
 """The `cost_usd` columns."""
 
+import io
 import json
-from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
-from braindump_core import Call, History, Message, Session, Text, Tokens
+import braindump_conversations as conversations
+import braindump_stats as stats
+from braindump_core import Call, History, Message, Output, Session, Text, Tokens
 from braindump_sql._query import run_query
-from support import every_sample, run
+from support import every_sample
 
 PROMPT = Message("human", [Text("Go")])
 
@@ -67,20 +70,26 @@ def test_a_query_that_reads_no_cost_asks_no_pricer(shop, install):
     assert "was asked" in str(*history.problems)
 
 
-@pytest.mark.parametrize("sample", every_sample())
-def test_a_session_costs_the_same_in_sql_stats_and_conversations(sample):
-    def printed(*args):
-        return json.loads(run(*args, "--home", sample).stdout)
+def test_each_session_of_every_sample_costs_the_same_in_sql_stats_and_conversations():
+    sessions = [
+        replace(session, id=(name := f"{home.name}/{session.id}"), key=name)
+        for home in every_sample()
+        for session in History(homes=home).sessions()
+    ]
+    history = History.of(*sessions)
 
-    def costs(sessions):
-        return Counter((each["agent"], each["session_id"], each["cost_usd"]) for each in sessions)
+    def printed(report, options):
+        report(history, Output(stream := io.BytesIO()), options)
+        return json.loads(stream.getvalue())
 
-    in_sql = printed(
-        "sql", "SELECT agent, session_id, cost_usd, turn_count FROM sessions", "--json"
-    )
-    in_stats = printed("stats", "--by", "session", "--json")["rows"]
-    document = printed("dump", "--exporter", "conversations", "--all", "--cost")
-    analyzed = [s | s["usage"] for each in document["conversations"] for s in each["sessions"]]
+    in_sql = rows(history, "SELECT session_id, cost_usd, turn_count FROM sessions")
+    in_stats = printed(stats.run_command, stats.Options(by=["session"], json=True))["rows"]
+    groups = printed(conversations.export, conversations.Options(cost=True))["conversations"]
 
-    assert costs(in_stats) == costs(in_sql)
-    assert costs(analyzed) == costs(each for each in in_sql if each["turn_count"])
+    assert {row["session"]: row["cost_usd"] for row in in_stats} == {
+        name: cost for name, cost, _ in in_sql
+    }
+    assert {s["session_id"]: s["usage"]["cost_usd"] for g in groups for s in g["sessions"]} == {
+        name: cost for name, cost, turn_count in in_sql if turn_count
+    }
+    assert {type(cost) for _, cost, _ in in_sql} == {float, type(None)}

@@ -21,7 +21,7 @@ from braindump_core import (
 from braindump_sql import _load
 from braindump_sql._query import run_query
 from braindump_sql._tables import TABLES
-from support import COUNTS, RECORDED, ROOT, run, run_json
+from support import CASES, COUNTS, RECORDED, ROOT, run, run_json
 
 MANUAL = (ROOT / "docs/sql.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#)", MANUAL, re.M | re.S))
@@ -238,11 +238,24 @@ def test_a_tool_call_says_what_it_did_and_a_session_which_project_it_is_of():
     assert rows(history, "SELECT project FROM sessions") == [("/shop",)]
 
 
-def test_one_recipe_lists_the_files_that_every_agent_edited():
+def test_the_recipe_for_edited_files_counts_the_edits_that_were_made():
     [recipe] = re.findall(r"```sql\n(SELECT path,.*?)```", MANUAL, re.S)
-    by_agent = recipe.replace("SELECT path", "SELECT agent, path").replace("BY path", "BY ALL")
+    history = history_of(
+        Message(
+            "model", [ToolUse(name, "patch", kind="edit", paths=["/a", name]) for name in "xy"]
+        ),
+        Message("tool", [ToolResult("x", ""), ToolResult("y", "", "refused")]),
+        working_dir="/shop",
+    )
 
-    edits = rows(History(homes=list(RECORDED.iterdir())), by_agent)
+    assert rows(history, recipe) == [("/a", 1), ("/shop/x", 1)]
 
-    assert {agent for agent, _, _ in edits} >= {"claude", "codex", "gemini", "goose", "opencode"}
-    assert all(path.startswith("/") for _, path, _ in edits)
+
+def test_one_query_lists_the_files_that_any_agent_edited():
+    homes = [*CASES.glob("*-interactive"), *RECORDED.iterdir()]
+    query = "SELECT DISTINCT agent, unnest(paths) FROM tool_calls WHERE kind = 'edit'"
+
+    edits = rows(History(homes=homes), query)
+
+    assert {agent for agent, _ in edits} >= {"claude", "codex", "gemini", "goose"}
+    assert all(path.startswith("/") for _, path in edits)

@@ -7,15 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
 from braindump_core import History, Session
 
 from ._engine import BATCH_BYTES, Connection, literal, make_room, patterns
-from ._rows import SessionRows
+from ._rows import SessionRows, encode
 from ._tables import columns
-
-_encode = msgspec.json.Encoder().encode
 
 
 def load_logs(
@@ -50,7 +46,7 @@ def _encoded_rows(
     """All of a session's rows, or none."""
     rows = SessionRows(history, session, priced, exported_at)
     try:
-        return {table: [_encode(row) for row in rows.of(table)] for table in tables}
+        return {table: [bytes(encode(row)) for row in rows.of(table)] for table in tables}
     except (TypeError, ValueError, MemoryError) as error:
         message = f"session {session.id} cannot be put in the tables ({error!r:.200})."
         history.problems.warn(session.file, f"{message} It was left out.", error)

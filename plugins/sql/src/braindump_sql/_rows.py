@@ -30,6 +30,14 @@ LARGEST_BIGINT = 2**63 - 1
 
 Counts = tuple[int | None, int | None, int | None, int | None]
 
+_ENCODER = msgspec.json.Encoder()
+
+
+def encode(value: object) -> bytearray:
+    """A value as JSON. If memory runs out this raises, where msgspec's `encode` would crash."""
+    _ENCODER.encode_into(value, encoded := bytearray())
+    return encoded
+
 
 class SessionRows:
     """The rows that a session has in each table. Unless `priced`, their costs are NULL."""
@@ -215,7 +223,7 @@ class SessionRows:
 
     def _json(self, value: object) -> str | None:
         try:
-            return None if value is None else msgspec.json.encode(value).decode()
+            return None if value is None else encode(value).decode()
         except (TypeError, ValueError, RecursionError) as error:
             self._warn(f"has a value that cannot be written as JSON ({error!r:.200})")
             return None

@@ -1,11 +1,12 @@
 """Where the syntax says that a value is a password, it goes whatever it looks like."""
 
 import random
+from base64 import b64encode
 from string import ascii_letters, ascii_lowercase, digits
 
 import pytest
 
-from redact.fake_secrets import noise
+from redact.fake_secrets import noise, private_key
 from redact.test_secrets import redact
 from redact.test_sessions import redact_input
 
@@ -29,6 +30,9 @@ BARE = [
     "anything --db-password={}",
     "machine example.com login bob password {}\nmachine b",
     "     1\tmachine db\n     2\t  login bob\n     3\t  password {}",
+    "machine db password {} login bob",
+    "echo $(keytool -list -storepass {})",
+    "openssl rsa -passin pass:{} -in a.pem",
     "default login bob password {}",
     "create user bob identified by {};",
     "Server=db;User Id=sa;Password={};",
@@ -113,3 +117,14 @@ def test_a_secret_goes_whole(place, value):
 )
 def test_a_tools_input_has_the_same_syntax_as_text(given, expected):
     assert redact_input(given) == expected
+
+
+def test_a_private_key_in_base64_goes_and_a_certificate_stays():
+    key = "\n".join(private_key())
+    encoded, certificate = (
+        b64encode(text.encode()).decode() for text in (key, key.replace("PRIVATE KEY", "CERT"))
+    )
+
+    assert (
+        redact(f"a: {encoded}\nb: {certificate}") == f"a: [REDACTED:private-key]\nb: {certificate}"
+    )

@@ -70,6 +70,7 @@ _JUMBLE = re.compile(r"""(["'])?([\w!@#$%^&*()=+-]{16,150}+)(?(1)\1|(?![^\r\n]))
 _CALL = re.compile(r"[\w.]*+[(\[](?:[\w.]*+[)\]]?\Z)")
 _LINE_END = re.compile(r"""[ \t]{0,40}(?:[\r\n#&"']|\\n|;\w|\Z)""")
 _VARIABLE_NAME = re.compile(rf"{QUOTE}[A-Z]{{1,20}}+(?:_[A-Z]{{1,20}}+\d?){{1,8}}+{QUOTE}")
+_TYPE_OR_VARIABLE = re.compile(r"[A-Z]{0,5}+(?:[a-z]{2,}+\d*+(?:[A-Z][a-z]++\d*+)*+[A-Z]{0,4})?")
 _REST_OF_LINE = re.compile(r".*")
 
 
@@ -135,7 +136,8 @@ def _is_setting(name: str, operator: str, word: re.Match[str]) -> bool:
     """`password=swordfish` and `password: swordfish` are settings. `password: Secret` is a type."""
     if not _LINE_END.match(word.string, word.end()):
         return False
-    return operator == "=" or (operator == ": " and (name.isupper() or word[0].islower()))
+    is_data = name.isupper() or word[0].islower() or not _TYPE_OR_VARIABLE.fullmatch(word[0])
+    return operator == "=" or (operator == ": " and is_data)
 
 
 def _whole(word: re.Match[str]) -> int:

@@ -56,8 +56,8 @@ _ARGUMENTS = re.compile(
 _OWN_OPTIONS = re.compile(rf"(?:{_GAP}-[ve]\b)*+{_GAP}-p{_GAP}?+.?")
 _VALUE = re.compile(
     r"""
-      (?P<quote>\\{0,7}+["']) (?P<quoted>(?:\\\\|\\"(?![\s\\]|\Z)|(?!(?P=quote)).){1,4000}+)
-      (?P=quote)
+      '(?P<single>[^'\n]++)' | "(?P<double>(?:\\.|[^"\\\n])++)"
+    | (?P<escape>\\{1,7}+["']) (?P<escaped>(?:(?!(?P=escape)).)++) (?P=escape)
     | ["']?+ (?P<bare> (?:[^\s"'`\\;&|]|\\[^\snrt"'\\]|[;&|]++(?![\s"']|\Z))++ )
     """,
     re.VERBOSE,
@@ -67,6 +67,7 @@ _CLOSING_QUOTE = re.compile(r"""\\*+["'](?:,?\s|,["']|[\])}]+[,;]?(?!\S)|\Z)""")
 _NO_PASSWORD = re.compile(
     r"""
       -[a-zA-Z] | --[a-z-]++(?:=.*)? | \d?[<>]++(?:/.*|&\d)? | \d++:\d++ | //.* | \W{1,2}
+    | \([A-Z][A-Za-z]++-[A-Z][A-Za-z]++  # A command of PowerShell.
     | rint0? | rune  # `find . -path mysql -print`
     | (?:[A-Z]++_)*+(?:PASS|PASSWORD|TEXT|STRING|VALUE)\W?  # In a program's help.
     | (?: an? | and | are | arguments? | a[st] | but | by | can | does | flags? | for | from | has
@@ -77,9 +78,12 @@ _NO_PASSWORD = re.compile(
     re.VERBOSE,
 )
 # These are a password's flags in any program.
-_LONG_FLAG = re.compile(rb"pass(?:word|wd|phrase)(?:=| (?! |= ))")
+_LONG_FLAG = re.compile(
+    rb"(?:pass(?:word|wd|phrase)|(?<=store)pass|(?<=key)pass)(?:=| (?! |= ))|pass(?:in|out)? pass:"
+)
 _LONG_FLAG_START = re.compile(
-    rb"(?<![\w-])--(?!(?:no|ask|prompt|show|skip|use|reset|change|generate|random)-)(?:\w++-)*+\Z"
+    rb"(?:(?<![\w-])--(?!(?:no|ask|prompt|show|skip|use|reset|change|generate|random)-)(?:\w++-)*+"
+    rb"| -(?:src|dest)?(?:store|key)?)\Z"
 )
 
 
@@ -153,6 +157,8 @@ def _secret_in(text: str, takes: Takes, start: int, end: int) -> Span | None:
             start = user.end()
     value = text[start : min(end, start + GLANCE)]
     is_secret = is_spelled_out(value) and not _NO_PASSWORD.fullmatch(value)
+    if value.endswith(")") and "(" not in value and not text.startswith(("'", '"', "\\"), end):
+        end -= 1  # It closes a bracket around the command.
     return Span(start, end, kind) if is_secret else None
 
 

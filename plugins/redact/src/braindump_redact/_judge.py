@@ -106,7 +106,7 @@ def is_spelled_out(value: str) -> bool:
 
 def is_telling_name(value: str) -> bool:
     """Whether it is the name of a variable that holds a secret, such as `DB_PASSWORD`."""
-    return bool(_NAME.fullmatch(value) and (strength_of(value) or value.lower() == "pw"))
+    return bool(_NAME.fullmatch(value) and (strength_of(value) or value == "pw"))
 
 
 def looks_random(value: str) -> bool:

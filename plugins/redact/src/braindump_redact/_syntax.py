@@ -1,6 +1,7 @@
 """Find the credentials that a syntax gives away: in headers, URLs, SQL, settings and calls."""
 
 import re
+from base64 import b64decode
 from collections.abc import Callable, Iterator
 
 from ._assignments import QUOTE
@@ -57,6 +58,16 @@ def _is_cookie(value: str) -> bool:
     return bool(re.search(r'=\\?"\w', value)) or could_be_issued(value)
 
 
+def _is_encoded_login(value: str) -> bool:
+    """Docker keeps `user:password` in base64."""
+    is_padded = len(value) % 4 == 0 and "===" not in value
+    return _is_no_word(value) or (is_padded and bool(re.match(rb"[!-~]+:", b64decode(value))))
+
+
+def _is_encoded_key(value: str) -> bool:
+    return b"PRIVATE KEY" in b64decode(value[:60])
+
+
 def _is_no_sample(value: str) -> bool:
     return "unique phrase" not in value
 
@@ -85,6 +96,7 @@ _SPACE = r"(?:\s|\\n){1,40}+(?:\d{1,7}[\t?]\s{0,40}+)?"  # A tool may have numbe
 _NETRC_ENTRY = rf"""
     (?: machine{_SPACE} (?:[\w-]++[.:][\w.:-]++|localhost){_SPACE}
       | (?:machine{_SPACE}[\w.:-]++|default){_SPACE} login{_SPACE}[^\s\\]++{_SPACE}
+      | \n[ \t]*+ login[ ]++\S++ \r?\n[ \t]*+
     ) (?:account{_SPACE}[^\s\\]++{_SPACE})?"""
 _NETRC_WORD = r"""((?:[^\s\\"'`]|\\[^\snr"]|["'`]\w)++)"""
 
@@ -101,7 +113,7 @@ _WORDPRESS = rf"define\([ ]?{QUOTE}(?:auth|logged_in|secure_auth|nonce)_"
 _DEFINED = rf"{QUOTE},\s{{0,40}}+{_LITERAL}"
 
 _DOCKER_LOGIN = rf"auth{QUOTE}:[ ]?{QUOTE}([a-z0-9+/]{{8,}}+=*+){QUOTE}"
-_BASE64 = rf"{_ASSIGNED}([a-z0-9+/]{{16,}}+=*+)(?![\w.(-])"
+_BASE64 = rf"{_ASSIGNED}(?:[|>]-?\s{{1,40}}+)?([a-z0-9+/]{{16,}}+=*+)(?![\w.(-])"
 
 
 def _find_go_logins(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
@@ -133,6 +145,7 @@ SYNTAXES = [
     _form("identified", _IDENTIFIED + _SQL_WORD, after=_SQL_USER),
     # .netrc, and connection strings.
     _form("pass", f"password{_SPACE}(?:{_LITERAL}|{_NETRC_WORD})", after=_NETRC_ENTRY),
+    _form("pass", r"password\s([^\s]{1,200}+)\s++login\s", after=r"machine\s\S++\s++"),
     _form("pw", f"pwd{_BRACED}", judge=_is_no_field),
     _form("pass", f"password{_BRACED};", judge=_is_no_field),
     _form("pass", f"password{_BRACED}", after=_CONNECTION, judge=_is_no_field),
@@ -148,7 +161,8 @@ SYNTAXES = [
     _form("_salt", f"_salt{_DEFINED}", "secret", after=_WORDPRESS[:-1], judge=_is_no_sample),
     # The settings of Docker and Kubernetes.
     _form("auth", _DOCKER_LOGIN, "secret", after=r"""auths\\*["']:(?s:.*)["']"""),
-    _form("auth", _DOCKER_LOGIN, "secret", after="[\"']", judge=_is_no_word),
+    _form("auth", _DOCKER_LOGIN, "secret", after="[\"']", judge=_is_encoded_login),
     _form("key", f"key{_BASE64}", "secret", after=r"(?:tls|ca|server|client)\.", judge=_is_no_word),
+    _form("ls0tls1crudj", "([a-z0-9+/]{60,}+=*+)", "private-key", judge=_is_encoded_key),
     _form(".dockerc", rf"\.docker(?:configjson|cfg){_BASE64}", "secret"),
 ]

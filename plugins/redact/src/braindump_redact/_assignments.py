@@ -1,6 +1,7 @@
 """Find the values that are given to a secret's name, in code, settings and command lines."""
 
 import re
+import string
 from collections.abc import Iterator
 
 from ._judge import (
@@ -19,7 +20,7 @@ NAME_LENGTH = 60
 QUOTE = r"""\\{0,7}["'`]"""  # It is escaped in JSON that sits inside a string.
 
 _CLUES = (b"pass", b"pw", b"secret", b"token", b"key", b"credential", b"auth", b"_pat")
-_NAME_BACKWARDS = re.compile(r"[\w-]*", re.ASCII)
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _SPOKEN_NAME = re.compile(r"(?i)\b(?:api|access|secret|license) key\Z")
 _SETTER = re.compile(r"(?i)set|with|secretstr")
 _COLOR = r"(?:\x1b\[[\d;]{0,12}[mk]){0,4}+"  # As `grep` and `jq` write it.
@@ -86,9 +87,10 @@ def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
 
 
 def _assigned_secret(text: str, form: str, name_end: int, start: int) -> Span | None:
-    name = _NAME_BACKWARDS.findall(text[max(name_end - NAME_LENGTH, 0) : name_end][::-1])[0][::-1]
+    earliest = max(name_end - NAME_LENGTH, 0)
+    name = text[len(text[earliest:name_end].rstrip(_NAME_CHARACTERS)) + earliest : name_end]
     is_flag = name.startswith("--")
-    in_words = _SPOKEN_NAME.search(text, max(name_end - NAME_LENGTH, 0), name_end)
+    in_words = name.lower() == "key" and _SPOKEN_NAME.search(text, earliest, name_end)
     strength = "secret" if in_words else strength_of(name)
     if not strength or (form == "call" and not _SETTER.match(name)):
         return None

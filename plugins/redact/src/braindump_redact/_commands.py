@@ -191,5 +191,5 @@ def _flag_starts(batch: bytes) -> list[int]:
     return [found.start() for found in _FLAG_START.finditer(batch)]
 
 
-COMMANDS = Rule([_flag_starts], _find)
-LONG_FLAGS = Rule([b"pass"], _find_long_flags)
+COMMANDS = Rule((_flag_starts,), _find)
+LONG_FLAGS = Rule((b"pass",), _find_long_flags)

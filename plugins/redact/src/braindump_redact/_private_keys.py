@@ -31,4 +31,4 @@ def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
                 yield Span(marker.start() - lines.end(), marker.end(), "private-key")
 
 
-PRIVATE_KEYS = Rule([b"private key"], _find)
+PRIVATE_KEYS = Rule((b"private key",), _find)

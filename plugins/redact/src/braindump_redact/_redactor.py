@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, Literal
 
 from ._assignments import ASSIGNMENTS, NAME_LENGTH
@@ -37,6 +39,10 @@ _NAMES_WITH_A_SYNTAX = (
     ".dockercfg",
 )
 _CUSTOM = "custom"
+# Half of all strings are such ids. They hold no secret, but are slow to tell from a token.
+_ISSUED_ID = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:msg|req|toolu|call)_[A-Za-z0-9]{16,64}"
+)
 
 
 class Redactor:
@@ -51,7 +57,7 @@ class Redactor:
     def search(self, texts: Iterable[str]) -> None:
         """Fill `finds` with what these strings hold."""
         distinct = dict.fromkeys(texts)
-        self.finds = scan(distinct, self._rules)
+        self.finds = scan(filterfalse(_ISSUED_ID.fullmatch, distinct), self._rules)
         for pattern in self._patterns:
             for text in filter(pattern.search, distinct):
                 spans = [Span(*each.span(), _CUSTOM) for each in pattern.finditer(text) if each[0]]
@@ -64,6 +70,12 @@ class Redactor:
         if spans and role in ("key", "id"):
             return f"{redacted}~{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:12]}"
         return redacted
+
+    def may_change(self, name: str, value: Any) -> bool:
+        """A quick test that spares most of a tool's input the work of `value`."""
+        if isinstance(value, str) and value in self.finds:
+            return True
+        return name in self.finds or type(value) is int or _is_telling(name[-NAME_LENGTH:])
 
     def items(self, name: str, items: list[Any]) -> list[Any]:
         """Redact the plain values of a list, where one may say what the next one is."""
@@ -106,6 +118,11 @@ def _applies(span: Span, role: Role, text: str) -> bool:
     if span.kind != _CUSTOM or role == "text":
         return True
     return role != "key" and any(map(str.isalpha, text[span.start : span.end]))
+
+
+@lru_cache(maxsize=4096)
+def _is_telling(name: str) -> bool:
+    return name.lower().endswith((*_NAMES_WITH_A_SYNTAX, "value")) or bool(strength_of(name))
 
 
 def _named_secrets(name: str, text: str) -> list[Span]:

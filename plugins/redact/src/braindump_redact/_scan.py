@@ -14,6 +14,9 @@ from typing import NamedTuple
 
 _BATCH_SIZE = 200_000  # In characters. It fits in the processor's cache.
 
+# Each is a word in lower case, or a function that lists places in the ASCII bytes of a batch.
+Clues = tuple[bytes | Callable[[bytes], list[int]], ...]
+
 
 class Span(NamedTuple):
     """A stretch of text to replace with `[REDACTED:kind]`."""
@@ -26,8 +29,7 @@ class Span(NamedTuple):
 class Rule(NamedTuple):
     """A way to find secrets. `find` gets a string, its `fold`, and the places of its clues."""
 
-    # A word in lower case, or a function that lists places in the ASCII bytes of a batch.
-    clues: Sequence[bytes | Callable[[bytes], list[int]]]
+    clues: Clues
     find: Callable[[str, bytes, list[int]], Iterable[Span]]
 
 
@@ -42,12 +44,17 @@ def scan(texts: Iterable[str], rules: Sequence[Rule]) -> dict[str, list[Span]]:
             clue: _places(folded, clue) if isinstance(clue, bytes) else clue(joined)
             for clue in {clue for rule in rules for clue in rule.clues}
         }
+        hits: dict[Clues, list[tuple[str, bytes, list[int]]]] = {}
         for clues, find in rules:
-            ahead = sorted([place for clue in clues for place in places[clue]])
-            for index, own in _by_string(ahead, starts):
-                text = batch[index]
-                if spans := list(find(text, folded[starts[index] : starts[index + 1] - 1], own)):
-                    finds.setdefault(text, []).extend(spans)
+            if clues not in hits:  # Many rules have the same clues.
+                ahead = sorted([place for clue in clues for place in places[clue]])
+                hits[clues] = [
+                    (batch[index], folded[starts[index] : starts[index + 1] - 1], own)
+                    for index, own in _by_string(ahead, starts)
+                ]
+            for hit in hits[clues]:
+                if spans := list(find(*hit)):
+                    finds.setdefault(hit[0], []).extend(spans)
     return finds
 
 

@@ -39,7 +39,7 @@ def _form(
                 if judge(text[start : min(done, start + GLANCE)]):
                     yield Span(start, done, kind)
 
-    return Rule([clue.lower().encode()], find)
+    return Rule((clue.lower().encode(),), find)
 
 
 def _is_no_word(value: str) -> bool:
@@ -151,7 +151,7 @@ SYNTAXES = [
     _form("pass", f"password{_BRACED}", after=_CONNECTION, judge=_is_no_field),
     _form("pw", f"pwd{_UP_TO_SEMICOLON}", after=_CONNECTION, judge=_is_no_field),
     _form("pass", f"password{_UP_TO_SEMICOLON}", after=_CONNECTION, judge=_is_no_field),
-    Rule([b"@"], _find_go_logins),
+    Rule((b"@",), _find_go_logins),
     # A user and a password as a pair: auth=(…), HTTPBasicAuth(…), NetworkCredential(…).
     _form("auth", _AUTH + _USER_AND_PASSWORD, after=_SCHEME),
     _form("auth", rf"""{_AUTH}{_LITERAL},[ ]?(?:''|"")\)""", "secret", after=_SCHEME),

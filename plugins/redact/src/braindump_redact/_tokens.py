@@ -102,5 +102,5 @@ def _find_azure_secrets(text: str, folded: bytes, places: list[int]) -> Iterator
         yield Span(found.start() - 4, found.end(), "azure-secret")
 
 
-TOKENS = Rule([_words_with_tokens], _find_tokens)
-AZURE_SECRETS = Rule([b"~"], _find_azure_secrets)
+TOKENS = Rule((_words_with_tokens,), _find_tokens)
+AZURE_SECRETS = Rule((b"~",), _find_azure_secrets)

@@ -64,6 +64,7 @@ class UserNames:
         }
         spellings = "|".join(map(_any_spelling, sorted(names, key=lambda n: (-len(n), n))))
         self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
+        self._own_folders = tuple(f"{name}/" for name in names if not _LEVEL.match(f"{name}/a"))
         self._unusual_home = None
         clues = [b"home", b"users", b"documents and s"]
         parent, name = os.path.split(home.rstrip("/\\"))
@@ -71,12 +72,16 @@ class UserNames:
             pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
             self._unusual_home = re.compile(pattern)
             clues.append(max(re.split(rb"[^a-z0-9]", fold(home)), key=len))
-        self.rule = Rule(clues, self._find)
+        self.rule = Rule(tuple(clues), self._find)
 
     def _find(self, text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
         for position in places:
             folder = _FOLDER.match(text, position)
-            if folder:
+            if not folder:
+                continue
+            if text.startswith(self._own_folders, start := folder.end()):  # The usual case.
+                yield Span(start, text.index("/", start), "user")
+            else:
                 yield from self._names_after(text, folder)
         if self._unusual_home:
             for found in self._unusual_home.finditer(text):

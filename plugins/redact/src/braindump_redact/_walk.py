@@ -39,10 +39,10 @@ def redacted_copy(session: Session, redactor: Redactor) -> Session:
         if text in redactor.finds:
             force_setattr(struct, field, redactor.field(role, text))
     for name, container in walk.containers:
-        if type(container) is dict:
-            _redact_dict(container, redactor.value)
-        else:
+        if type(container) is list:
             container[:] = redactor.items(name, container)
+        elif any(map(redactor.may_change, map(str, container), container.values())):
+            _redact_dict(container, redactor.value)
     return copy
 
 
@@ -63,9 +63,7 @@ class _Walk:
         root = self._take("", session)
         for name, item in self._pending:
             if type(item) is list:
-                item[:] = [self._take(name, each) for each in item]
-                if not all(isinstance(each, Struct) for each in item):
-                    self.containers.append((name, item))
+                self._visit_list(name, item)
             elif type(item) is dict:
                 for key, value in item.items():
                     self._take("", key)
@@ -74,6 +72,18 @@ class _Walk:
             else:
                 self._visit(item)
         return root
+
+    def _visit_list(self, name: str, items: list[Any]) -> None:
+        has_plain_values = False
+        for index, item in enumerate(items):
+            if isinstance(item, Struct):  # Nearly all are: this is `_take`, without its call.
+                items[index] = copy = item.__copy__()  # type: ignore[attr-defined]
+                self._pending.append(("", copy))
+            else:
+                items[index] = self._take(name, item)
+                has_plain_values = True
+        if has_plain_values:
+            self.containers.append((name, items))
 
     def _visit(self, struct: Struct) -> None:
         for field, role in _fields_with_text(type(struct)):
@@ -90,12 +100,12 @@ class _Walk:
         if isinstance(value, str):
             self.texts.append(value)
             return value
-        if isinstance(value, Struct):
-            value = value.__copy__()  # type: ignore[attr-defined]
+        if isinstance(value, (list, tuple, set, frozenset)):
+            value = list(value)
         elif isinstance(value, dict):
             value = dict(value)
-        elif isinstance(value, (list, tuple, set, frozenset)):
-            value = list(value)
+        elif isinstance(value, Struct):
+            value = value.__copy__()  # type: ignore[attr-defined]
         elif isinstance(value, _TEXTLESS):
             if type(value) is int and name:
                 self.texts.append(str(value))

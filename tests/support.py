@@ -17,7 +17,8 @@ from braindump_core.cli._run import run_command_line
 ROOT = Path(__file__).parent.parent
 RECORDED = ROOT / "tests/fixtures/recorded"
 CASES = ROOT / "tests/fixtures/cases"
-SAMPLE_HOME = ROOT / "docs/sample-home"
+SAMPLE_HOME = ROOT / "tests/fixtures/small-home"  # Three sessions, small enough to count.
+DOC_HOME = ROOT / "docs/sample-home"  # The manual's.
 COUNTS = ("input", "cache_read", "cache_write", "output")
 COMMAND = [sys.executable, "-m", "braindump_core"]
 

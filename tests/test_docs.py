@@ -10,7 +10,7 @@ import jq
 import pytest
 
 import braindump_core
-from support import ROOT, SAMPLE_HOME, run, run_json
+from support import DOC_HOME, ROOT, run, run_json
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -27,16 +27,17 @@ def mentioned(page):
 
 
 RECIPES = [
-    pytest.param(*block.split("\n", 1), id=f"{name}-{number}")
-    for name in ("../README.md", "unified.md", "conversations.md", "stats.md", "finding.md")
-    for number, block in enumerate(blocks(DOCS / name, "console"))
+    pytest.param(*block.split("\n", 1), id=f"{page.name}-{number}")
+    for page in PAGES
+    if page.name not in ("sql.md", "plugins.md", "archive.md")  # These have tests of their own.
+    for number, block in enumerate(blocks(page, "console"))
 ]
 
 
 @pytest.mark.parametrize(("command", "shown"), RECIPES)
 def test_a_recipe_prints_what_the_page_shows(command, shown, monkeypatch):
-    monkeypatch.setenv("HOME", str(SAMPLE_HOME))
-    monkeypatch.setenv("USERPROFILE", str(SAMPLE_HOME))
+    monkeypatch.setenv("HOME", str(DOC_HOME))
+    monkeypatch.setenv("USERPROFILE", str(DOC_HOME))
     ours, _, theirs = command.partition(" | jq ")
 
     printed = run(*shlex.split(ours)[2:], cwd=ROOT).stdout
@@ -89,8 +90,8 @@ def test_the_tutorial_shows_the_code_that_is_tested():
 
 
 def test_the_library_example_runs(monkeypatch):
-    monkeypatch.setenv("HOME", str(SAMPLE_HOME))
-    monkeypatch.setenv("USERPROFILE", str(SAMPLE_HOME))
+    monkeypatch.setenv("HOME", str(DOC_HOME))
+    monkeypatch.setenv("USERPROFILE", str(DOC_HOME))
     [script] = blocks(DOCS / "api.md", "python")
 
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)

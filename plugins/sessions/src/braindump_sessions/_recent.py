@@ -3,7 +3,8 @@
 import heapq
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import chain, takewhile
+from functools import partial
+from itertools import chain
 from typing import Protocol, TypeVar
 
 from braindump_core import History, Session, SessionRef
@@ -37,13 +38,17 @@ def most_recent(
     """
     waiting = sorted(refs, key=lambda ref: ref.last_active or _ANY_TIME, reverse=True)
     latest: list[T] = []
-    size = count
-
-    def may_be_among_them(ref: SessionRef) -> bool:
-        return len(latest) < count or ref.may_reach(latest[-1].end or UNDATED)
-
-    while batch := list(takewhile(may_be_among_them, waiting[:size])):
-        described = filter(None, history.map(describe, refs=batch))
-        latest = heapq.nlargest(count, chain(latest, described), key=recency)
-        waiting, size = waiting[len(batch) :], 4 * size
+    size, earliest = count, UNDATED  # A session that ended before this cannot be among them.
+    while batch := [ref for ref in waiting[:size] if ref.may_reach(earliest)]:
+        described = history.map(partial(_unless_before, earliest, describe), refs=batch)
+        latest = heapq.nlargest(count, chain(latest, filter(None, described)), key=recency)
+        if len(latest) == count:
+            earliest = latest[-1].end or UNDATED
+        waiting, size = waiting[size:], 4 * size
     return latest
+
+
+def _unless_before(
+    time: datetime, describe: Callable[[Session], T | None], session: Session
+) -> T | None:
+    return describe(session) if (session.end or UNDATED) >= time else None

@@ -3,7 +3,6 @@
 from braindump_core import Discovery, Home, Problems, Session, SessionRef, hookimpl
 
 from ._discover import discover
-from ._session import read_session
 
 WORKER_SAFE = True
 
@@ -15,4 +14,6 @@ def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
 
 @hookimpl
 def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    from ._session import read_session  # Half of this package, and of no use without sessions.
+
     return read_session(ref.notes, problems)

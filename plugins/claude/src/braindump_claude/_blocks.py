@@ -27,7 +27,12 @@ def convert_content(content: str | list[LoggedBlock], row: UserRow | None = None
         if type(block) is UseBlock:
             blocks.append(describe_use(block))
         elif type(block) is ResultBlock:
-            blocks += _result(block, row)
+            if type(block.content) is str and not block.is_error:  # As most are.
+                blocks.append(ToolResult(block.tool_use_id, block.content))
+            else:
+                blocks += _result(block, row)
+        elif type(block) is Text:
+            blocks.append(block)
         elif type(block) is ThinkingBlock:
             blocks.append(Thinking(block.thinking))
         elif isinstance(block, ImageBlock):

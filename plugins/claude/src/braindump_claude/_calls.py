@@ -1,7 +1,7 @@
 """Count each API call once, though it is logged once for every content block."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct, json
@@ -94,9 +94,12 @@ class Ledger:
         )
         return max(calls, key=calls.__getitem__, default=None)
 
-    def identities(self) -> Iterator[tuple[object, ...]]:
-        """What a later thread's copy of each call could be known by."""
-        for each in self._responses:
+    def message_ids(self) -> Iterable[str]:
+        return self._latest.keys()
+
+    def identities(self, message_ids: set[str]) -> Iterator[tuple[object, ...]]:
+        """What a later thread's copy of each of these calls could be known by."""
+        for each in (each for each in self._responses if each.message_id in message_ids):
             yield (each.message_id,)
             yield each.message_id, each.prompt_size
             yield (
@@ -199,8 +202,10 @@ def _bill(call: Call, counts: Counts) -> Call:
     )
     call.tokens = None if tokens == _ZERO else tokens  # A fork zeroes some of its copies.
     call.fast = counts.speed == "fast"
-    call.tier = None if counts.service_tier == "standard" else counts.service_tier or None
-    call.region = "us" if counts.inference_geo == "us" else None
+    if counts.service_tier != "standard":
+        call.tier = counts.service_tier or None
+    if counts.inference_geo == "us":
+        call.region = "us"
     if counts.cache_creation and (hour := counts.cache_creation.ephemeral_1h_input_tokens):
         call.cache_write_1h = min(hour, tokens.cache_write)
     return call

@@ -2,7 +2,7 @@
 
 import re
 
-from braindump_core import Outcome
+from braindump_core import Outcome, ToolResult
 
 from ._rows import INTERRUPT_MARKERS, UserRow
 
@@ -32,10 +32,10 @@ def outcome_of(error: str, row: UserRow) -> Outcome:
     return "refused" if not was_allowed and _REFUSAL.match(error) else "failed"
 
 
-def words_in_refusal(refusal: str, row: UserRow) -> str:
+def words_in_refusal(result: ToolResult, row: UserRow) -> str:
     """What the person typed as they refused a tool, if anything."""
     if row.user_feedback is not None:
         return row.user_feedback
-    if refusal.startswith("The user doesn't want to"):
-        return refusal.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
+    if result.outcome == "refused" and result.text.startswith("The user doesn't want to"):
+        return result.text.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
     return ""

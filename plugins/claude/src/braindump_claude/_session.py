@@ -5,9 +5,11 @@ from braindump_core import Message, Problems, Session
 from ._calls import Counted, read_compaction_calls
 from ._catalog import SessionLogs
 from ._copies import Inheritance, find_inheritance
+from ._echoes import rebuild_from_echoes
 from ._logs import Log, read_log
+from ._main_thread import MainThread
 from ._rows import marked_origins
-from ._side_threads import SideThread, deal_rows, read_subagents, rebuild_from_echoes
+from ._side_threads import SideThread, deal_rows, read_subagents
 from ._subagents import link_subagents
 from ._thread import Thread
 
@@ -15,7 +17,7 @@ from ._thread import Thread
 def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
     for path, warning in logs.warnings:
         problems.warn(path, warning)
-    main, sides = Thread(is_main=True), []
+    main, sides = MainThread(), []
     log, marks, inheritance = Log([], None), set(), Inheritance([])
     if logs.main:
         log = read_log(logs.main.path, problems)
@@ -34,13 +36,13 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
     main.entries += read_compaction_calls(logs.compaction_calls, problems)
     if not main.entries and not sides:
         return None
+    branches = (row.git_branch for row in rows if row.git_branch)
     return Session(
         entries=main.entries,
-        subagents=link_subagents(main, sides) if sides or main.launch_ids else [],
+        subagents=link_subagents(main, sides) if sides or main.launch_messages else [],
         title=log.title,
         slug=next((row.slug for row in rows if row.slug), None),
-        git_branch=main.ledger.main_branch()
-        or next((row.git_branch for row in rows if row.git_branch), None),
+        git_branch=main.ledger.main_branch() or next(branches, None),
         client_version=next((row.version for row in rows if row.version), None),
         provider="anthropic",
         end=max([row.timestamp for row in rows if row.timestamp], default=None),
@@ -53,10 +55,14 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
 
 def _finish(main: Thread, sides: list[SideThread]) -> None:
     """A call that several threads hold stays with the first."""
+    threads = [main, *(side.thread for side in sides)]
+    seen: set[str] = set()
+    shared: set[str] = set()
+    for thread in threads:
+        shared |= seen.intersection(thread.ledger.message_ids())
+        seen.update(thread.ledger.message_ids())
     counted: Counted = set()
-    main.finish(counted)
-    previous = main
-    for side in sides:
-        counted.update(previous.ledger.identities())
-        side.thread.finish(counted)
-        previous = side.thread
+    for thread in threads:
+        thread.finish(counted)
+        if shared:
+            counted.update(thread.ledger.identities(shared))

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from braindump_core import Problems, decode_json, read_json, tool_runs
+from braindump_core import Problems, read_json
 
 from ._catalog import SubagentLog
 from ._logs import Echo, read_log, read_rows
-from ._rows import CHAIN_ROWS, ROW, ChainRow, ResultDetails, SubagentMeta, UserRow
+from ._rows import ChainRow, ResultDetails, SubagentMeta, UserRow
 from ._thread import Thread
 
 
@@ -37,7 +37,7 @@ def deal_rows(
             latest = side_of[row.parent_uuid]
         elif latest is None or not row.parent_uuid or _is_brief(row):  # Else its parent was lost.
             agent = row.uuid or f"#{len(sides)}"
-            latest = SideThread(agent, file, SubagentMeta(), Thread(is_main=False))
+            latest = SideThread(agent, file, SubagentMeta(), Thread())
             sides.append(latest)
         side_of[row.uuid] = latest
         latest.rows.append(row)
@@ -68,43 +68,9 @@ def read_subagents(
     return sides
 
 
-def rebuild_from_echoes(
-    echoes: list[Echo], main: Thread, sides: list[SideThread], problems: Problems
-) -> list[SideThread]:
-    """Make a thread for each subagent that has no log, of the rows that its parent echoed."""
-    logged = {side.id for side in sides if side.rows}
-    echoes = [*echoes, *(echo for side in sides for echo in side.echoes)]
-    if not (echoes := [echo for echo in echoes if echo.agent_id not in logged]):
-        return []
-    entries = [entry for t in (main, *(side.thread for side in sides)) for entry in t.entries]
-    runs = tool_runs(entries)
-    inherited_launches = {run.id for run in runs} - {r.id for r in runs if not r.message.inherited}
-    rebuilt: dict[str, SideThread] = {}
-    seen: set[str] = set()
-    for echo in echoes:
-        if echo.launch_id in inherited_launches:
-            continue
-        try:
-            row = decode_json(bytes(echo.row), ROW)
-        except ValueError as error:
-            problems.skip(echo.file, f"in a `progress` row, {error}")
-            continue
-        if type(row) not in CHAIN_ROWS or row.uuid in seen:
-            continue
-        if row.uuid:
-            seen.add(row.uuid)
-        if echo.agent_id not in rebuilt:
-            meta, thread = SubagentMeta(tool_use_id=echo.launch_id), Thread(is_main=False)
-            rebuilt[echo.agent_id] = SideThread(
-                echo.agent_id, echo.file, meta, thread, log_missing=True
-            )
-        rebuilt[echo.agent_id].thread.add(row)
-    return list(rebuilt.values())
-
-
 def _read_subagent(log: SubagentLog, problems: Problems) -> SideThread:
     meta = read_json(log.meta, SubagentMeta, problems) if log.meta else None
-    read, thread = read_log(log.path, problems), Thread(is_main=False)
+    read, thread = read_log(log.path, problems), Thread()
     return SideThread(log.id, log.path, meta or SubagentMeta(), thread, read.rows, read.echoes)
 
 

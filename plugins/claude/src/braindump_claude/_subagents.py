@@ -87,7 +87,7 @@ def _launches(main: Thread, sides: list[SideThread]) -> list[_Launch]:
 def _launches_of(
     thread: Thread, parent_id: str | None, notified: dict[str, datetime | None]
 ) -> Iterator[_Launch]:
-    for run in tool_runs(thread.entries) if thread.launch_ids else ():
+    for run in tool_runs(thread.launch_messages):
         if run.use is None or run.use.kind != "subagent":
             continue
         launch = _Launch(run.use, parent_id, run.message.inherited)
@@ -115,8 +115,8 @@ def _identify_agents(launches: list[_Launch], sides: list[SideThread]) -> None:
     claimed = {launch.agent_id for launch in launches}
     by_brief: defaultdict[str | None, deque[str]] = defaultdict(deque)
     for side in sides:
-        if side.id not in claimed and side.thread.opening_text is not None:
-            by_brief[side.thread.opening_text].append(side.id)
+        if side.id not in claimed and side.thread.brief is not None:
+            by_brief[side.thread.brief].append(side.id)
     unknown = [(each, _brief(each.use)) for each in launches if not each.agent_id]
     sure_to_have_run = Counter(brief for launch, brief in unknown if not launch.failed)
     for launch, brief in unknown:

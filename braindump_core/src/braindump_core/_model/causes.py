@@ -5,7 +5,7 @@ There are two steps: find the telling line, and take out of it what belongs to t
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 # Only so much of an output's start, of its end and of each line is read, which bounds the time.
 _EDGE_LENGTH, _LINE_LENGTH = 30_000, 400
@@ -15,7 +15,7 @@ _GAP = "…"  # Stands for what was taken out.
 _COLOUR = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
 _LABEL = re.compile(r"^(?:(?:output|stdout|stderr): |\[[\w/:. -]++\] ++|\S++ ++\| )", re.I)
 _EXIT_STATUS = re.compile(
-    r"\W*+(?:\w++:? ){0,4}(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)|non-zero exit \w++)"
+    r"\W*+(?:\w++:? ++){0,4}(?:exit(?:ed)?(?: with)?(?: exit)? ?(?:code|status)|non-zero exit \w++)"
     r"\W*+\d++\W*+$",
     re.I,
 )
@@ -33,33 +33,49 @@ _NOISE = re.compile(
     re.X | re.I,
 )
 
-_PLACE = r"\S+?(?::\d++(?::\d++)?|\(\d++,\d++\))(?::| -)"  # As in `cart.py:3:1:`.
+_PLACE = r"\S+?(?::\d++(?::\d++)?|\(\d++,\d++\))(?::in \S++|:| -)"  # As in `cart.py:3:1:`.
 _SHELL = r"(?:\(eval\)|\S*?\b(?:ba|da|z)?sh)(?::(?: -c:| eval:)?(?: line| ?\w+:)? ?\d++)?: "
 _EXCEPTION = r"(?:[\w$]++\.)*+(?:[A-Z]\w*)?(?:Error|Exception)\b"
+_THROWN = r"(?:\*\* |Uncaught |Caused by: |Exception in thread \S++ )"
+_SEVERITY = r"(?i:fatal error|error|fatal|panic)(?:\[[\w-]++\]| [A-Z]++\d++)?"
 _COMPLAINT = (
     r"\b(?:no such|not found|no \w++ (?:\w++ )?found|can ?not|can't|could ?n[o']t|unable to|denied"
     r"|not (?:permitted|allowed|recognized|installed)|does ?n[o']t (?:exist|match)|already \w++"
     r"|refused|rejected|blocked|forbidden|unauthorized|timed out|killed|aborted|conflict|invalid"
     r"|unknown|unrecognized|unexpected|undefined|missing|illegal|segmentation fault|no space left"
+    r"|unavailable|unreachable|unsupported|is (?:locked|required)|expired|exceeded|mismatch"
     r"|out of memory|nothing to commit|no rule to|fail(?:ed|ure)|error(?:ed)?)\b"
 )
-# What a telling line looks like, the surest sign first. The group is the part that tells.
+# What a telling line looks like, in ranks from the surest sign down. The group is what tells.
 _SIGNS = [
-    re.compile(sign)
-    for sign in (
-        r"E {2,}+(.+)",  # The line that pytest marks.
-        rf"\s*+(?:\*\* |Uncaught |Caused by: |Exception in thread \S++ )?"
-        rf"(\(?{_EXCEPTION}(?: \[\w++\])?[:)] .+)|\[({_EXCEPTION}: .+)\]"
-        rf"|\W*+(?:{_PLACE} )?(?:[\w.+-]++: )?((?i:fatal error|error|fatal|panic)"
-        r"(?:\[[\w-]++\]| [A-Z]++\d++)?: .+)",
-        r"(?:FAILED|ERROR) \S++ - (.+)|npm (?:ERR!|error) (.+)|\s*+[\xd7✗✘❌] ++(.+)",
-        r"\s*+\S+?\.\w++:\d++:\d++: (.+)|\s++\S+?_test\.go:\d++: (.+)",  # Compilers and tests.
-        r"([A-Z]{1,5}\d{3,4} .+)|\s++\d++:\d++ ++error ++(.+?)(?:  |$)",  # Linters.
-        r"\s*+((?:Assertion|Failure/Error|assertion)\b.+|expect\(.+)",
-        rf"(?i)(?=[\w./(-]\S*+ )(?![^ ]*?:\d++[:-]\s)(?=.*?{_COMPLAINT})(.*[^{{(;,])$",
+    re.compile("|".join(rank))
+    for rank in (
+        [r"E {2,}+(.+)"],  # The line that pytest marks.
+        [
+            rf"\s*+{_THROWN}?(\(?{_EXCEPTION}(?: \[\w++\])?[:)] .+)",  # KeyError: …
+            rf"\[({_EXCEPTION}: .+)\]",  # [TypeError: …]
+            rf"\W*+(?:{_PLACE} )?(?:[\w.+-]++: )?({_SEVERITY}: .+)",  # a.c:3:5: error: …
+        ],
+        [
+            r"(?:FAILED|ERROR) \S++ - (.+)",  # FAILED test_a - …
+            r"npm (?:ERR!|error) (.+)",
+            r"\s*+[\xd7✗✘❌] ++(.+)",
+        ],
+        [
+            r"\s*+\S+?\.\w++:\d++:\d++: (.+)",  # a.go:3:5: …
+            r"\s++\S+?_test\.go:\d++: (.+)",
+        ],
+        [
+            r"([A-Z]{1,5}\d{3,4} .+)",  # A linter's code, as in F401.
+            r"\s++\d++:\d++ ++error ++(.+?)(?:  |$)",  # 3:5  error  …
+        ],
+        [r"\s*+((?:Assertion|Failure/Error|assertion)\b.+|expect\(.+)"],
+        # Words of complaint, but not in what looks like code or a match of grep.
+        [rf"(?i)\s?(?=[\w./(-]\S*+ )(?![^ ]*?:\d++[:-]\s)(?=.*?{_COMPLAINT})(.*[^{{(;,])$"],
     )
 ]
 _SHELLS_COMPLAINT = re.compile(_SHELL + "(.+)")
+_ANNOUNCEMENT = re.compile(r"(?:panicked at \S+:|What went wrong:|failed to run)$")
 _TRACEBACK = "Traceback (most recent call last):"
 
 _LEAD = re.compile(rf"^(?:[^\w'\"`(/.~=-]++|-\d++: |{_PLACE} |{_SHELL}|(?i:error): )++")
@@ -76,12 +92,25 @@ _PARTICULAR = re.compile(
     """,
     re.X,
 )
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s|$)|[。\uff01\uff1f]")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s|$)| // |[。\uff01\uff1f]")
 _ASIDE = re.compile(rf" ?[(\[{{][^()\[\]{{}}]*{_GAP}[^()\[\]{{}}]*[)\]}}]")
 _GAPS = re.compile(rf"{_GAP}(?:[ ,]*+{_GAP})++")
 _LAST_GAP = re.compile(rf"(?<=\w{{4}})(?<!from)(?<!with)(?<!named) {_GAP}$")  # It reads without.
 _NOT_FOUND = re.compile(r"^command not found: (\S+)$")
-_EMPTY_WORDS = {"error", "errors", "fail", "failed", "failure", "fatal", "none", "empty", "task"}
+# A line of these words alone says that something failed, and not why.
+_EMPTY_WORDS = {
+    "build",
+    "compilation",
+    "error",
+    "errors",
+    "fail",
+    "failed",
+    "failure",
+    "fatal",
+    "none",
+    "empty",
+    "task",
+}
 
 
 def cause_of_failure(output: str, command: str | None) -> str | None:
@@ -126,6 +155,7 @@ def _telling_lines(lines: list[str], *, from_shell: bool) -> Iterator[str]:
     if _TRACEBACK in said and not any(line.startswith("E  ") for line in said):
         after = said[len(said) - said[::-1].index(_TRACEBACK) :]
         yield next((line for line in after if not line.startswith(" ")), "")
+    yield from (line for before, line in pairwise(telling) if _ANNOUNCEMENT.search(before))
     for sign in _SIGNS:
         for found in filter(None, map(sign.match, telling)):
             yield found[found.lastindex or 0]

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .causes import cause_of_failure
 from .entries import Entry, Message, Outcome, ToolResult, ToolUse
 from .reprs import short_repr
 
@@ -46,6 +45,8 @@ class ToolRun(Struct, gc=False):
         """
         if (error := self.error) is None:
             return None
+        from .causes import cause_of_failure  # Its patterns would slow every start.
+
         cause = cause_of_failure(error, self.use.command if self.use else None)
         return cause or f"{(self.use and self.use.program) or self.name} failed"
 

@@ -143,5 +143,12 @@ def test_a_script_stays_beside_the_patch_that_it_holds(tool_input):
     assert split(tool_input) == (tool_input, PATCHED)
 
 
+def test_a_patch_is_unquoted_only_if_it_is_in_a_string():
+    quoted = r'patch("*** Begin Patch\n+\"\ud83d\ude42\"\n*** End Patch")'
+
+    assert split(quoted)[1] == ['+"🙂"']
+    assert split(f"*** Begin Patch\n+{quoted}\n*** End Patch")[1] == [f"+{quoted}"]
+
+
 def test_only_an_edit_has_a_diff():
     assert split({"content": "Hello"}, kind="other") == ({"content": "Hello"}, [])

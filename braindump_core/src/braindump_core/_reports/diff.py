@@ -79,8 +79,8 @@ def _compare(old: str, new: str) -> list[str]:
 def _split_patch(text: str) -> tuple[str | None, list[str]]:
     """The text stays beside the diff unless it is a patch and nothing else."""
     if _BEGIN in text:
-        quoted = [_ESCAPE.sub(_unescape, patch) for patch in _QUOTED_PATCH.findall(text)]
-        patches = _PATCH.findall("\n".join(quoted) or text)
+        unquoted = "\n".join(map(_unquote, _QUOTED_PATCH.findall(text)))
+        patches = _PATCH.findall(text) or _PATCH.findall(unquoted)
         lines = [_patch_line(line) for patch in patches for line in _lines(patch)]
         is_bare = text.lstrip().startswith(_BEGIN) and text.rstrip().endswith(_END)
         return None if is_bare and lines else text, lines
@@ -112,8 +112,13 @@ def _heading(text: str) -> str:
     return " ".join(["@@", *text.split()])
 
 
+def _unquote(literal: str) -> str:
+    """Undo the escapes in a script's string, where an emoji may be a pair of surrogates."""
+    text = _ESCAPE.sub(_unescape, literal)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _unescape(escape: re.Match[str]) -> str:
-    """Undo an escape in a script's string literal."""
     code, letter = escape.groups()
     return chr(int(code, 16)) if code else {"n": "\n", "t": "\t", "r": "\r"}.get(letter, letter)
 

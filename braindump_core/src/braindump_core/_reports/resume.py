@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from .._model.paths import is_windows_path
+from .._model.paths import absolute_path, is_windows_path
 from .._model.session import Session
 
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=.*)?")
@@ -24,7 +24,7 @@ def resume_line(session: Session) -> str | None:
     if any(word in (session.id, session.key) or not _OPTION.fullmatch(word) for word in options):
         return None
     if is_windows_path(folder):
-        return _windows_line(words, folder.removeprefix("\\\\?\\"))
+        return _windows_line(words, absolute_path(folder, None))
     command = " ".join(map(_quote, words))
     return f"cd {_quote(folder)} && {command}" if folder.startswith("/") else command
 

@@ -29,6 +29,7 @@ from braindump_core import (
 from ._style import BOLD, CYAN, DIM, GREEN, RED, YELLOW, Line
 
 _SPEECH = ("prompt", "mid_turn_message", "aside", "answer")
+_LONGEST_NAME = 20  # Of an argument.
 _DIFF_STYLES = {"+": GREEN, "-": RED, "@": CYAN}
 _TROUBLE = {"failed": RED, "refused": YELLOW, "stopped": YELLOW}
 
@@ -66,6 +67,7 @@ class Page:
                 plural(len(self._turns), "turn"),
                 self._cost(session),
             ],
+            "PRs": [*session.pull_requests],
         }
         for label, values in facts.items():
             if text := one_line(" · ".join(filter(None, values))):
@@ -145,9 +147,8 @@ class Page:
         named = arguments if isinstance(arguments, dict) else {"input": arguments}
         for name, value in named.items():
             if value is not None:
-                text = _as_text(value)
-                separator = "\n" if "\n" in text else " "
-                yield from self._text(f"{name}:{separator}{text}", margin)
+                lead = f"{fit(str(name), _LONGEST_NAME)}: "
+                yield from self._text(_as_text(value), margin, lead)
         for line in diff:
             mark, style = line[0], _DIFF_STYLES.get(line[0], "")
             for part in wrap(line[1:], self._width - margin - 1):
@@ -180,9 +181,9 @@ class Page:
         return "cost unknown" if cost.usd is None else str(cost)
 
     def _text(self, text: str, margin: int, lead: str = "", style: str = "") -> Iterator[Line]:
-        for line in wrap(text.strip("\n").rstrip(), self._width - margin - len(lead)):
+        for line in wrap(text.strip("\n").rstrip(), self._width - margin - cell_width(lead)):
             yield [(f"{' ' * margin}{lead}{line}".rstrip(), style)]
-            lead = " " * len(lead)
+            lead = " " * cell_width(lead)
 
     def _note(self, text: str, margin: int, style: str = DIM) -> list[Line]:
         return [[(f"{' ' * margin}■ {fit(text, self._width - margin - 2)}", style)]]

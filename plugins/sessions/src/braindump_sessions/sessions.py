@@ -74,6 +74,9 @@ def run_command(history: History, output: Output, options: Options) -> None:
     if len(found) > len(listed):
         output.hint(f"showing {plural(len(listed), 'session')}; -n 0 lists all.")
     elif refs and not found and words:
-        output.hint("no session holds every word. 'braindump search --tools' also looks in tools.")
+        output.hint(
+            "no session holds every word. --project DIR selects a folder, "
+            "and 'braindump search --tools TEXT' also looks in what tools printed."
+        )
     elif refs and not found:
         output.hint("no selected session was active within these times.")

@@ -109,7 +109,8 @@ def _choose(history: History, typed_id: str | None, width: int) -> list[SessionR
 
 def _name_candidates(history: History, wanted: str, refs: list[SessionRef], width: int) -> str:
     summaries = most_recent(history, refs, partial(summarize, history, None), _CANDIDATES_SHOWN)
-    table = ["".join(text for text, _ in row) for row in session_table(history, summaries, width)]
+    rows = session_table(history, summaries, width - 2)  # An error's later lines are indented.
+    table = ["".join(text for text, _ in row).rstrip() for row in rows]
     same = len({ref.id for ref in refs}) == 1
     advice = "Choose with --agent, --project or --home" if same else "Give more of the id"
     more = [f"and {len(refs) - len(summaries):,} more"] if len(refs) > len(summaries) else []

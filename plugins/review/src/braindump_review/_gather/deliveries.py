@@ -13,7 +13,7 @@ _CREATE_PULL_REQUEST = re.compile(r"\bgh(?:\.exe)? (?:[^\n;|&]{0,200} )?pr +crea
 _COMMITTED = re.compile(r"^(?:\w+: )?\[[^\]\n]{1,300} ([\da-f]{7,64})\] (.*)", re.M)
 _LOGGED = re.compile(r"^([\da-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.+)", re.M)  # By `git log --oneline`.
 _CREATED = re.compile(r"^(?:\w+: )?(https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+)\r?$", re.M)
-_MESSAGE_START = re.compile(r"""(?:m|--message)[ =]?["'](?!\$\()([^"'\n]+)|<<\S+\n(.+)""")
+_MESSAGE_START = re.compile(r"""(?:m|--message)[ =]?["'](?!\$\()([^"'\n]+)|<<\S{1,40}\n(.+)""")
 
 
 class Commit(Finding, kw_only=True):

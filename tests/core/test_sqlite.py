@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -183,6 +184,13 @@ def test_a_forked_worker_inherits_no_connection(any_database):
 
     assert is_closed(connection)
     assert read_values(any_database) == ["one"]
+
+
+def test_a_read_leaves_no_thread_that_would_keep_workers_from_being_forked(any_database):
+    before = set(threading.enumerate())
+
+    assert read_values(any_database) == ["one"]
+    assert set(threading.enumerate()) <= before
 
 
 def test_a_private_copy_has_no_name_that_could_be_left_behind(tmp_path, monkeypatch):

@@ -152,9 +152,9 @@ def test_no_subagent_is_lost_for_want_of_a_parent(home):
     write_subagent(home, "hen", parent_session_id="egg")
     write_subagent(home, "egg", parent_session_id="hen")
 
-    teams = {session.id: [subagent.id for subagent in session.subagents] for session in read(home)}
+    found = {session.id: [subagent.id for subagent in session.subagents] for session in read(home)}
 
-    assert teams == {"alone": [], "deleted": ["orphan"], "egg": ["hen"]}
+    assert found == {"alone": [], "deleted": ["orphan"], "egg": ["hen"]}
 
 
 def test_a_deleted_parent_is_found_in_a_backup(home, tmp_path):

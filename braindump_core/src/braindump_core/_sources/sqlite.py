@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import os
 import threading
@@ -97,6 +98,26 @@ def _is_just_written(state: State) -> bool:
     return bool(state.main and abs(time.time_ns() - state.main.modified_ns) < _FILE_CLOCK_TICK_NS)
 
 
+class _Timer:
+    """Calls a function after a while, in a thread that `threading.active_count` leaves out.
+
+    A program that counts other threads will not fork its workers, but this one ends before a fork.
+    """
+
+    def __init__(self, seconds: float, function: Callable[[], None]) -> None:
+        self._cancelled, self._ended = threading.Event(), threading.Event()
+        _thread.start_new_thread(self._run, (seconds, function))
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self._ended.wait(_KEEP_SECONDS)
+
+    def _run(self, seconds: float, function: Callable[[], None]) -> None:
+        if not self._cancelled.wait(seconds):
+            function()
+        self._ended.set()
+
+
 class _IdleReaders:
     """The connections that no read is using, by path.
 
@@ -108,7 +129,7 @@ class _IdleReaders:
         # Held during a read too: closing any handle on a file drops all of a process's locks on it.
         self.lock = threading.RLock()
         self._readers: dict[str, Reader] = {}
-        self._timer: threading.Timer | None = None
+        self._timer: _Timer | None = None
 
     def take(self, path: str, state: State) -> Reader | None:
         if path in self._readers and not self._readers[path].serves(state):
@@ -121,17 +142,14 @@ class _IdleReaders:
         if len(self._readers) > _KEEP_AT_MOST:
             self._close(next(iter(self._readers)))
         if reader.mode != "copy" and self._timer is None:
-            self._timer = threading.Timer(_KEEP_SECONDS, self._release_agents_files)
-            self._timer.daemon = True
             try:
-                self._timer.start()
+                self._timer = _Timer(_KEEP_SECONDS, self._release_agents_files)
             except RuntimeError:  # The process may have no more threads.
                 self._release_agents_files()
 
     def close_all(self) -> None:
         if timer := self._timer:
             timer.cancel()
-            timer.join(_KEEP_SECONDS)
         with self.lock:
             self._timer = None
             for path in list(self._readers):

@@ -9,6 +9,7 @@ import pytest
 from braindump_core import (
     Home,
     Problems,
+    all_absent,
     find_files,
     find_logs,
     folder_from_env,
@@ -49,6 +50,7 @@ def test_a_link_to_a_missing_drive_is_reported_wherever_it_is(tmp_path, link):
     [problem] = problems
     assert problem.where == str(tmp_path / link)
     assert "link to something that is missing" in problem.message
+    assert not all_absent([tmp_path / "absent", tmp_path / ".acme/logs"])
 
 
 def test_an_absent_folder_and_a_sound_link_are_no_problem(tmp_path):
@@ -60,6 +62,15 @@ def test_an_absent_folder_and_a_sound_link_are_no_problem(tmp_path):
     for folder in (".", "absent/logs", "here/absent", "notes.txt/logs"):
         assert find_files(tmp_path / folder, "*.jsonl", problems) == []
     assert not problems
+
+
+def test_places_are_absent_only_if_none_of_them_is_there(tmp_path):
+    (tmp_path / "acme.db").touch()
+    absent = [tmp_path / "absent/logs", tmp_path / "acme.db/logs"]
+
+    assert all_absent(absent)
+    assert not all_absent([*absent, tmp_path / "acme.db"])
+    assert not all_absent([tmp_path])
 
 
 def logs_in(folder, problems):

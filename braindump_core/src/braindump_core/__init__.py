@@ -36,7 +36,7 @@ from ._reports.replace import replace_file
 from ._reports.resume import resume_line
 from ._reports.text import cell_width, fit, format_duration, one_line, plural, printable, wrap
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
-from ._sources.files import find_files
+from ._sources.files import all_absent, find_files
 from ._sources.folders import folder_from_env
 from ._sources.forks import Originals
 from ._sources.jsonl import read_json, read_jsonl
@@ -99,6 +99,7 @@ __all__ = [
     "Usage",
     "UsageError",
     "absolute_path",
+    "all_absent",
     "cell_width",
     "columns_or_null",
     "decode_json",

@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Iterable
 from fnmatch import filter as matching
 from pathlib import Path
 
@@ -56,6 +57,29 @@ def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
                     message = f"cannot be read ({cause_of(error)}). It was left out."
                     problems.warn(current / name, message)
     return files
+
+
+def all_absent(places: Iterable[Path]) -> bool:
+    """Whether these folders or files hold nothing to read, and nothing to warn about.
+
+    Every source is loaded on every run. Ask this first, and import your reader only afterwards:
+
+        if all_absent(folders):
+            return Discovery(folders, [])
+        from ._discover import discover
+
+    A place that is out of reach, or behind a link to nothing, is not absent.
+    """
+    for place in places:
+        try:
+            place.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            if not _broken_link(place):
+                continue
+        except OSError:
+            pass
+        return False
+    return True
 
 
 def _broken_link(path: Path) -> Path | None:

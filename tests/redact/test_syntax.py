@@ -35,11 +35,15 @@ BARE = [
     "openssl rsa -passin pass:{} -in a.pem",
     "default login bob password {}",
     "create user bob identified by {};",
+    "Pwd={};Data Source=db",
+    r"login \\\n--password {}",
     "Server=db;User Id=sa;Password={};",
     "Driver={{x}};Uid=sa;Pwd={{{}}};",
 ]
 QUOTED = [
     "curl -u 'bob:{}' https://example.com",
+    "curl -u bob:'{}' https://example.com",
+    'curl -H \\"Accept: a; b\\" \\\n-u "bob":"{}" https://example.com',
     "mysql -uroot -p'{}' shop",
     'sqlcmd -P "{}"',
     r"ssh db \"redis-cli -a \"{}\" ping\"",
@@ -76,6 +80,12 @@ def test_every_random_password_goes_whole(place):
     redacted = redact("\n\n".join(map(place.format, values)))
 
     assert redacted.split("\n\n") == [place.format("[REDACTED:password]")] * len(values)
+
+
+@pytest.mark.parametrize("before", [r"ls\n", "\x1b[1m", "-", "ls\n-", "12→", "C:\\bin\\", "$("])
+@pytest.mark.parametrize("command", ["redis-cli -a {}", "docker login -p {}"])
+def test_a_program_is_known_whatever_touches_its_name(before, command):
+    assert redact(before + command.format("abc")) == before + command.format("[REDACTED:password]")
 
 
 @pytest.mark.parametrize(

@@ -38,10 +38,12 @@ _PROGRAMS: dict[str, dict[str, Takes]] = {
 }
 _FLAGS = {name.encode(): flags for names, flags in _PROGRAMS.items() for name in names.split()}
 # What must stand before a name that is also an ordinary word.
-_LOGIN_OF = re.compile(r"\b(?:docker|podman|buildah|skopeo|nerdctl|registry|oras|oc|az|cf) \Z")
+_LOGIN_OF = re.compile(r"(?:docker|podman|buildah|skopeo|nerdctl|registry|oras|\b(?:oc|az|cf)) \Z")
 _SWITCHES = {b"curl": "[sSLkfviIGNgOJ#46]"}  # They may share a dash with the flag: `-sSu`.
 # Every flag of the table begins so. Most strings have none, and are not searched for programs.
-_FLAG_START = re.compile(rb"""-(?<=[ \t"']-)(?:[sSLkfviIGNgOJ#46]{0,8}+[uUbpPaw]|-[upcoa])""")
+_FLAG_START = re.compile(rb"""-(?<=[\s"']-)(?:[sSLkfviIGNgOJ#46]{0,8}+[uUbpPaw]|-[upcoa])""")
+# These touch a program's name, but are no part of it: an escape, a color, the minus of a diff.
+_GLUE = re.compile(rb"\\n-?|\\t|\x1b\[[\d;]{0,12}[mk]|\n-")
 _WORDS = bytes(byte if re.match(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
 
 # What parts two words, on a command line or in a list of them.
@@ -49,11 +51,13 @@ _GAP = r"""(?:(?:[ \t]|[\\^`]\r?\n)++|["'],\s{0,40}+(?=["']))"""
 # The rest of a command, which may run over several lines.
 _ARGUMENTS = re.compile(
     r"""(?: [ =]'[^']{0,4000}+' | [ =]"(?:\\.|[^"\\]){0,4000}+"
+          | [ =]\\"[^"\n]{0,4000}+"
           | [\\^`,]\r?\n | (?![|;&]\s|&&|\|\|) [^\n] )*+""",
     re.VERBOSE,
 )
 # The options of `sshpass` end where the command that it runs begins.
 _OWN_OPTIONS = re.compile(rf"(?:{_GAP}-[ve]\b)*+{_GAP}-p{_GAP}?+.?")
+# One word of a shell, without its quotes.
 _VALUE = re.compile(
     r"""
       '(?P<single>[^'\n]++)' | "(?P<double>(?:\\.|[^"\\\n])++)"
@@ -62,8 +66,12 @@ _VALUE = re.compile(
     """,
     re.VERBOSE,
 )
-_USER = re.compile(r"[\w.@\\/${}+-]{0,200}+[:%,]")
+_NAME = r"[\w.@\\/${}+-]{0,200}+"
+_USER = re.compile(f"{_NAME}[:%,]")
+_USER_BEFORE_QUOTE = re.compile(rf"""(["']?){_NAME}\1[:%,](?=\\*+["'])""")  # bob:'…'
+# After a flag with no value, as in `sh -c "mysql -p"`.
 _CLOSING_QUOTE = re.compile(r"""\\*+["'](?:,?\s|,["']|[\])}]+[,;]?(?!\S)|\Z)""")
+# What else may follow a flag: another flag, a redirection, a pair of ports, or punctuation.
 _NO_PASSWORD = re.compile(
     r"""
       -[a-zA-Z] | --[a-z-]++(?:=.*)? | \d?[<>]++(?:/.*|&\d)? | \d++:\d++ | //.* | \W{1,2}
@@ -82,7 +90,8 @@ _LONG_FLAG = re.compile(
     rb"(?:pass(?:word|wd|phrase)|(?<=store)pass|(?<=key)pass)(?:=| (?! |= ))|pass(?:in|out)? pass:"
 )
 _LONG_FLAG_START = re.compile(
-    rb"(?:(?<![\w-])--(?!(?:no|ask|prompt|show|skip|use|reset|change|generate|random)-)(?:\w++-)*+"
+    rb"(?:(?:(?<!\w)|(?<=\\n|\dm))"
+    rb"--(?!(?:no|ask|prompt|show|skip|use|reset|change|generate|random)-)(?:\w++-)*+"
     rb"| -(?:src|dest)?(?:store|key)?)\Z"
 )
 
@@ -105,7 +114,9 @@ def find_in_arguments(words: list[Any]) -> dict[int, list[Span]]:
 
 
 def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
-    words = b" " + folded.translate(_WORDS) + b" "
+    """Search the rest of each command that a program of the table begins."""
+    unglued = _GLUE.sub(lambda glue: b" " * len(glue[0]), b"\n" + folded)
+    words = unglued.translate(_WORDS) + b" "  # One ahead of the text, for the space in front.
     for program in sorted(_FLAGS.keys() & words.split()):
         end = 0
         while (start := words.find(b" %b " % program, end)) >= 0:
@@ -137,6 +148,9 @@ def _flag_values(program: bytes, text: str, start: int, end: int) -> Iterator[Sp
 
 def _read_value(text: str, takes: Takes, start: int) -> tuple[int, Span | None]:
     """Return where a flag's value ends, and the secret in it."""
+    user = _USER_BEFORE_QUOTE.match(text, start) if takes == "login" else None
+    if user and not _CLOSING_QUOTE.match(text, user.end()):
+        takes, start = "password", user.end()
     is_absent = not text[start - 1].isspace() and _CLOSING_QUOTE.match(text, start)
     if is_absent or not (value := _VALUE.match(text, start)):
         return start, None
@@ -144,6 +158,7 @@ def _read_value(text: str, takes: Takes, start: int) -> tuple[int, Span | None]:
 
 
 def _secret_in(text: str, takes: Takes, start: int, end: int) -> Span | None:
+    """The part of a flag's value that is a secret, if any."""
     kind = "password"
     if takes == "cookies":
         _, has_cookie, first = text[start:end].partition("=")

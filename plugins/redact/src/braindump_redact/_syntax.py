@@ -100,7 +100,8 @@ _NETRC_ENTRY = rf"""
     ) (?:account{_SPACE}[^\s\\]++{_SPACE})?"""
 _NETRC_WORD = r"""((?:[^\s\\"'`]|\\[^\snr"]|["'`]\w)++)"""
 
-_CONNECTION = r"(?:server|source|driver|dsn|host|database|catalog|id|user|username)[ ]?=.*;[ ]?"
+_SETTING = "(?:server|source|driver|dsn|host|database|catalog|id|user|username)[ ]?="
+_CONNECTION = f"{_SETTING}.*;[ ]?"
 _BRACED = r"[ ]?=[ ]?\{((?:[^}\n]|\}\}){1,200}+)\}"
 _UP_TO_SEMICOLON = r"""=(?!\{)([^;\s"'`\\]{1,200}+)"""
 
@@ -151,6 +152,7 @@ SYNTAXES = [
     _form("pass", f"password{_BRACED}", after=_CONNECTION, judge=_is_no_field),
     _form("pw", f"pwd{_UP_TO_SEMICOLON}", after=_CONNECTION, judge=_is_no_field),
     _form("pass", f"password{_UP_TO_SEMICOLON}", after=_CONNECTION, judge=_is_no_field),
+    _form("pw", f"pwd{_UP_TO_SEMICOLON};(?:[a-z ]{{0,8}}){_SETTING}", judge=_is_no_field),
     Rule((b"@",), _find_go_logins),
     # A user and a password as a pair: auth=(…), HTTPBasicAuth(…), NetworkCredential(…).
     _form("auth", _AUTH + _USER_AND_PASSWORD, after=_SCHEME),

@@ -125,6 +125,7 @@ class Message(Struct, tag="message", gc=False):
     hidden: bool = False  # Rewound or hidden by the agent. It still counts.
     finished_at: datetime | None = None  # For an answer that is dated when it was requested.
     compacted: bool = False  # `hidden` by the client, as for a summary, and not by a rewind.
+    relayed: bool = False  # A subagent's answer that the client repeats. Its call is counted there.
 
     __repr__ = short_repr
 

@@ -20,7 +20,7 @@ class Subagent(Struct, kw_only=True, gc=False):
     description: str = ""
     slug: str | None = None
     parent_id: str | None = None  # The subagent that launched it, if the main thread did not.
-    launched_by: str | None = None  # The id of a `ToolUse`.
+    launched_by: str | None = None  # The id of a `ToolUse`, or of a prompt that is a command.
     finished_at: datetime | None = None  # Default: in the turn that launched it.
     log_missing: bool = False  # Its `entries` are only what other logs tell of it: `file` is None.
 
@@ -100,7 +100,8 @@ def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | No
     for _, entries in session.threads():
         yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
-        launches = {run.id: run.message for _, run in session.tool_runs()}
+        launches = {entry.id: entry for entry in session.entries if type(entry) is Message}
+        launches |= {run.id: run.message for _, run in session.tool_runs()}
         for subagent in missing:
             launch = launches.get(subagent.launched_by or "")
             yield (launch.timestamp, launch.model) if launch else (session.start, None)
@@ -108,7 +109,9 @@ def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | No
 
 def uncounted_answers(entries: list[Entry]) -> list[Message]:
     """The model's own messages in a thread that has no call at all."""
-    return [] if any(type(entry) is Call for entry in entries) else own_answers(entries)
+    if any(type(entry) is Call for entry in entries):
+        return []
+    return [answer for answer in own_answers(entries) if not answer.relayed]
 
 
 def is_missing(subagent: Subagent) -> bool:

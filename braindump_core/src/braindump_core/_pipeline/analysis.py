@@ -31,7 +31,7 @@ def analyze_turns(session: Session) -> list[Turn]:
     for turn in turns:
         tool_use_ids = _measure(turn, turn.entries, turn.timestamp)
         if launches:
-            turn.subagents = _runs(tool_use_ids, launches)
+            turn.subagents = _runs([turn.id, *tool_use_ids], launches)
     _mark_unknown_tokens(turns, session.entries)
     _follow_interrupts(turns, session.entries)
     _place_completions(turns)
@@ -119,12 +119,12 @@ def _note_event(work: Work, event: Event) -> None:
             work.interrupted = work.interrupt_inferred = True
 
 
-def _runs(tool_use_ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
-    """Take out of `launches` the subagents that these tool uses launched, and theirs in turn."""
+def _runs(ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
+    """Take out of `launches` the subagents that these ids launched, and theirs in turn."""
     runs = []
-    pending = list(tool_use_ids)
-    for tool_use_id in pending:
-        for subagent in launches.pop(tool_use_id, ()):
+    pending = list(ids)
+    for launcher in pending:
+        for subagent in launches.pop(launcher, ()):
             own = own_entries(subagent.entries)
             run = SubagentRun(subagent=subagent)
             pending += _measure(run, own, first_time(own))

@@ -151,6 +151,7 @@ class _Builder:
     def _message(self, message: Message, runs: dict[int, ToolRun], depth: int) -> Iterator[Step]:
         if message.origin == "human":
             yield Step("prompt" if message.opens_turn else "aside", message.said, message)
+            yield from self.subagents(message.id, depth + 1) if message.id else ()
         elif message.origin != "model" and message.said.strip():
             yield Step("context", message.said, message)
         for block in message.content:

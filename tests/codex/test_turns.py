@@ -69,13 +69,19 @@ def test_the_same_prompt_sent_twice_is_two_turns(home):
     assert len(turns_of(home, prompt("Go"), prompt("Go"))) == 2
 
 
-def test_ide_context_is_not_part_of_what_was_typed(home):
-    context = "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n"
-    request = "## My request for Codex:\n"
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "# Context from my IDE setup:\n\n## Active selection:\n## My request for Codex:\nquoted\n",
+        "\n# Files mentioned by the user:\n\n## a.csv: /shop/a.csv\n",
+        '<in-app-browser-context source="ambient-ui-state">\n</in-app-browser-context>\n',
+    ],
+)
+@pytest.mark.parametrize("heading", ["## My request for Codex:\n", "## My request:\r\n"])
+def test_a_preamble_is_not_part_of_what_was_typed(home, preamble, heading):
+    found = turns_of(home, prompt(f"{preamble}\n{heading}Fix it\n"), prompt(f"{heading}Hi"))
 
-    found = turns_of(home, prompt(f"{context}{request}Fix\n{request}it\n"), prompt(f"{request}Hi"))
-
-    assert [turn.user_text for turn in found] == [f"Fix\n{request}it", f"{request}Hi"]
+    assert [turn.user_text for turn in found] == ["Fix it", f"{heading}Hi"]
 
 
 def test_a_second_prompt_in_a_task_is_a_mid_turn_message(home):
@@ -186,11 +192,11 @@ def test_a_results_outcome_is_read_from_its_text(home, output, outcome, error):
         (item("custom_tool_call", name="f", call_id="c", input="{}"), [ToolUse("c", "f", "{}")]),
         (
             item("web_search_call", id="w", action={"q": "x"}),
-            [ToolUse("w", "web_search", {"q": "x"})],
+            [ToolUse("w", "web_search", {"q": "x"}, kind="web")],
         ),
         (
             item("local_shell_call", call_id="c", action={"a": 1}),
-            [ToolUse("c", "local_shell", {"a": 1})],
+            [ToolUse("c", "local_shell", {"a": 1}, kind="shell")],
         ),
         (item("tool_search_output", call_id="c", tools=[]), [ToolResult("c", "[]")]),
         (item("agent_message", content=[{"type": "input_text", "text": "Hi"}]), [Text("Hi")]),

@@ -5,6 +5,8 @@ from braindump_core import Discovery, Home, Problems, Session, SessionRef, hooki
 from ._discover import discover
 from ._session import read_session
 
+WORKER_SAFE = True
+
 
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:

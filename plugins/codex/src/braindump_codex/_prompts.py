@@ -6,8 +6,17 @@ from braindump_core import Message
 
 from ._records import ItemCompleted, UserMessage, UserMessageItem
 
-_IDE_CONTEXT = "# Context from my IDE setup:"
-_IDE_REQUEST = re.compile(r"^## My request for Codex:[ \t]*\r?$", re.MULTILINE)
+_PREAMBLES = (
+    "# Context from my IDE setup:",
+    "# Files mentioned by the user",
+    "# In app browser:",
+    "<in-app-browser-context",
+)
+_REQUEST_HEADING = re.compile(r"^## My request[^\n:]*:[ \t]*\r?$", re.MULTILINE)
+_ACCEPTED_PLAN = re.compile(
+    r"Read .*[\\/]approved-plan\.md\b|A previous agent produced the plan below"
+)
+_GOAL_ROUND = '<codex_internal_context source="goal">'
 _INJECTED = ("<", "# AGENTS.md instructions")
 _SKILL = re.compile(r"<skill>\s*<name>([^<]+)</name>")
 
@@ -22,9 +31,19 @@ def prompt_in(payload: object) -> str | None:
 
 
 def typed_part(prompt: str) -> str:
-    if prompt.startswith(_IDE_CONTEXT) and (request := _IDE_REQUEST.search(prompt)):
-        return prompt[request.end() :].strip()
+    """A prompt without the preamble that the editor or the desktop app puts first."""
+    if prompt.lstrip().startswith(_PREAMBLES) and len(pieces := _REQUEST_HEADING.split(prompt)) > 1:
+        return pieces[-1].strip()
     return prompt
+
+
+def hands_over_plan(prompt: str) -> bool:
+    """Whether it is what the client sends when a plan is accepted into a cleared context."""
+    return _ACCEPTED_PLAN.match(prompt) is not None
+
+
+def begins_goal_round(text: str) -> bool:
+    return text.startswith(_GOAL_ROUND)
 
 
 def is_message_of(prompt: str, message: Message) -> bool:
@@ -34,7 +53,7 @@ def is_message_of(prompt: str, message: Message) -> bool:
     return prompt.partition("\n")[0] in message.text
 
 
-def skill_in(message: Message) -> str | None:
+def skill_in(text: str) -> str | None:
     """The client injects each skill that a prompt mentions as `$name`."""
-    found = _SKILL.match(message.text)
+    found = _SKILL.match(text)
     return found[1] if found else None

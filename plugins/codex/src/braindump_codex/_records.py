@@ -51,7 +51,10 @@ class MessageItem(Item, tag="message"):
     @property
     def is_typed(self) -> bool:
         """Whether it says itself that it is a prompt. Before, only an event said so."""
-        return self.kinds is not None and "user.text" in (self.kinds.content_item_kinds or ())
+        return self.has_kind("user.text")
+
+    def has_kind(self, kind: str) -> bool:
+        return self.kinds is not None and kind in (self.kinds.content_item_kinds or ())
 
 
 class AgentMail(Item, tag="agent_message"):
@@ -65,16 +68,16 @@ class Reasoning(Item, tag="reasoning"):
     content: list[Passage] | None = None
 
 
-class FunctionCall(Item, tag="function_call"):
+class ToolCall(Item, tag="function_call"):
     name: str
+    namespace: str | None = None
     call_id: str | None = None
     arguments: str | dict[str, Any] | None = None
+    input: str | None = None  # What a custom tool has in place of arguments.
 
 
-class CustomToolCall(Item, tag="custom_tool_call"):
-    name: str
-    call_id: str | None = None
-    input: str | None = None
+class CustomToolCall(ToolCall, tag="custom_tool_call"):
+    pass
 
 
 class BuiltInCall(Item, tag="web_search_call"):
@@ -99,6 +102,7 @@ class ImageGenerationCall(BuiltInCall, tag="image_generation_call"):
 
 class ToolOutput(Item, tag="function_call_output"):
     call_id: str | None = None
+    name: str | None = None
     output: str | list[Part] | dict[str, Any] | None = None
 
 
@@ -111,7 +115,7 @@ class ToolSearchOutput(Item, tag="tool_search_output"):
     tools: Any = None
 
 
-ModelItem = Reasoning | FunctionCall | CustomToolCall | BuiltInCall
+ModelItem = Reasoning | ToolCall | BuiltInCall
 
 # The payloads of `event_msg`: what the client showed.
 
@@ -127,6 +131,7 @@ class UserMessageItem(Struct, tag="UserMessage", gc=False):
 
 class TaskStarted(Struct, tag="task_started", gc=False):
     turn_id: str | None = None
+    root_turn_id: str | None = None  # In a subagent, the main thread's turn.
 
 
 class Failure(Struct, gc=False):
@@ -161,6 +166,77 @@ class TokenCount(Struct, tag="token_count", gc=False):
     info: Counters | None = None
 
 
+class Settings(Struct, gc=False):
+    model_provider_id: str | None = None
+    service_tier: str | None = None
+
+
+class SettingsApplied(Struct, tag="thread_settings_applied", gc=False):
+    thread_settings: Settings | None = None
+
+
+class Goal(Struct, rename="camel", gc=False):
+    objective: str = ""
+    status: str = "active"
+    created_at: float | None = None  # In Unix seconds.
+
+
+class GoalUpdated(Struct, tag="thread_goal_updated", gc=False):
+    goal: Goal | None = None
+
+
+class ReviewEntered(Struct, tag="EnteredReviewMode", gc=False):
+    user_facing_hint: str | None = None  # What was typed, or the name of what was picked.
+
+
+class ReviewExited(Struct, tag="ExitedReviewMode", gc=False):
+    pass
+
+
+class ToolEnd(Struct, gc=False):
+    """How something ended that a tool call began. In a script, its id is not the call's."""
+
+    id: str | None = None
+    call_id: str | None = None
+    turn_id: str | None = None
+    status: str | None = None
+    success: bool | None = None
+
+
+class CommandEnd(ToolEnd, tag="CommandExecution"):
+    command: list[str] | str | None = None
+    source: str | None = None
+    process_id: str | int | None = None
+    exit_code: int | None = None
+    aggregated_output: str | None = None
+    stderr: str | None = None
+
+
+class Change(Struct, gc=False):
+    move_path: str | None = None
+
+
+class PatchEnd(ToolEnd, tag="FileChange"):
+    changes: dict[str, Change] = {}
+    stderr: str | None = None
+
+
+class McpEnd(ToolEnd, tag="McpToolCall"):
+    result: Any = None
+    error: Any = None
+
+
+class AgentActivity(ToolEnd, tag="SubAgentActivity"):
+    kind: str | None = None
+    agent_thread_id: str | None = None
+
+
+class AgentToolEnd(ToolEnd, tag="CollabAgentToolCall"):
+    tool: str | None = None
+    receiver_thread_ids: list[str] = []
+    prompt: str | None = None
+
+
 def _or_ignored(union: Any, frequent: str) -> Any:
     """Unknown types are ignored anyway. Naming the frequent ones keeps them off the slow path."""
     for tag in frequent.split():
@@ -168,31 +244,37 @@ def _or_ignored(union: Any, frequent: str) -> Any:
     return union
 
 
+def _as_event(item: type[Struct], tag: str) -> Any:
+    """Older clients log as an event of its own what newer ones log as a completed item."""
+    return defstruct(item.__name__, [], bases=(item,), tag=tag)
+
+
 _COMPLETED: Any = _or_ignored(
-    UserMessageItem | Unknown,
-    """AgentMessage CollabAgentToolCall CommandExecution ContextCompaction DynamicToolCall Extension
-    FileChange ImageView McpToolCall Plan Reasoning SubAgentActivity WebSearch""",
+    (UserMessageItem | ReviewEntered | ReviewExited | Unknown)
+    | (CommandEnd | PatchEnd | McpEnd | AgentActivity | AgentToolEnd),
+    "AgentMessage ContextCompaction DynamicToolCall Extension ImageView Plan Reasoning WebSearch",
 )
 
 
 class ItemCompleted(Struct, tag="item_completed", gc=False):
     item: _COMPLETED
+    turn_id: str | None = None
 
 
 _EVENT: Any = _or_ignored(
-    UserMessage
-    | ItemCompleted
-    | TaskStarted
-    | TaskComplete
-    | TurnAborted
-    | RolledBack
-    | TokenCount,
-    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted exec_command_end
-    mcp_tool_call_end patch_apply_end sub_agent_activity thread_goal_updated thread_settings_applied
-    web_search_end""",
+    (UserMessage | ItemCompleted | TaskStarted | TaskComplete | TurnAborted | RolledBack)
+    | (TokenCount | SettingsApplied | GoalUpdated)
+    | _as_event(ReviewEntered, "entered_review_mode")
+    | _as_event(ReviewExited, "exited_review_mode")
+    | _as_event(CommandEnd, "exec_command_end")
+    | _as_event(PatchEnd, "patch_apply_end")
+    | _as_event(McpEnd, "mcp_tool_call_end"),
+    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted
+    sub_agent_activity web_search_end""",
 )
 _ITEM: Any = _or_ignored(
-    (MessageItem | AgentMail | ModelItem | LocalShellCall | ToolSearchCall | ImageGenerationCall)
+    (MessageItem | AgentMail | ModelItem | CustomToolCall)
+    | (LocalShellCall | ToolSearchCall | ImageGenerationCall)
     | (ToolOutput | CustomToolOutput | ToolSearchOutput),
     "compaction ghost_snapshot",
 )
@@ -242,6 +324,10 @@ class Header(Struct, frozen=True, gc=False):
     def is_delegated(self) -> bool:
         """Whether its prompts come from an agent. An old review names no parent."""
         return bool(self.parent) or (isinstance(self.source, dict) and "subagent" in self.source)
+
+    @property
+    def is_review(self) -> bool:
+        return self.source == {"subagent": "review"}
 
     @property
     def copied_from(self) -> str | None:

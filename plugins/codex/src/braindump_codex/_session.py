@@ -3,6 +3,7 @@
 from braindump_core import Entry, Event, Message, Problems, Session
 
 from ._catalog import SessionLogs
+from ._prompts import hands_over_plan
 from ._subagents import find_subagents
 from ._thread import Thread
 
@@ -14,24 +15,27 @@ def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Sess
     if not any(thread.entries for thread in threads):
         return None
     header, entries = threads[0].log.header, main.entries if main else []
+    branches = threads[0].calls_by_branch
     origin = header.forked_from_id if main and header.forked_from_id != session_id else None
     return Session(
         entries=entries,
         subagents=find_subagents(session_id, main, sides),
         title=logs.title,
-        git_branch=header.git.branch if header.git else None,
+        git_branch=max(branches, key=branches.__getitem__, default=None),
         client_version=header.cli_version,
         provider=header.model_provider,
         end=max((thread.end for thread in threads if thread.end), default=None),
-        is_continuation=_opens_compacted(entries),
+        is_continuation=_takes_up_work(entries),
         continues=logs.catalog.session_of.get(origin, origin) if origin else None,
+        resume=["codex", "resume", session_id] if main else [],
     )
 
 
-def _opens_compacted(entries: list[Entry]) -> bool:
+def _takes_up_work(entries: list[Entry]) -> bool:
+    """Whether it starts from a summary or from an accepted plan."""
     for entry in entries:
         if type(entry) is Event and entry.kind == "compaction":
             return True
         if type(entry) is Message and entry.origin != "system":
-            break
+            return entry.origin == "human" and hands_over_plan(entry.said)
     return False

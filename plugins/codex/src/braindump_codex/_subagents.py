@@ -1,11 +1,16 @@
-"""Link each subagent's thread to the tool call that launched it."""
+"""Link each subagent's thread to the tool call or the `/review` that launched it."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
-from braindump_core import Launch, Message, Subagent, ToolResult, ToolUse, link_subagents
+from braindump_core import Launch, Subagent, ToolUse, link_subagents
 
 from ._blocks import json_object
-from ._thread import Thread
+from ._records import AgentActivity, AgentToolEnd
+from ._runs import Run
+from ._thread import Review, Thread
+
+_ByTask = dict[tuple[str | None, str | None], list[str]]  # Subagents, by parent and task name.
 
 
 def find_subagents(session_id: str, main: Thread | None, sides: list[Thread]) -> list[Subagent]:
@@ -20,36 +25,69 @@ def find_subagents(session_id: str, main: Thread | None, sides: list[Thread]) ->
         )
         for side in sides
     ]
-    return link_subagents(session_id, subagents, _launches(main, sides))
-
-
-def _launches(main: Thread | None, sides: list[Thread]) -> Iterator[Launch]:
-    by_task: dict[tuple[str | None, str | None], list[str]] = {}
+    by_task: _ByTask = {}
     for header in (side.log.header for side in sides):
         by_task.setdefault((header.parent, header.task_name), []).append(header.id)
-    for thread in filter(None, [main, *sides]):
-        parent = thread.log.header.id
-        for use, result in _spawns(thread):
-            match json_object(result.text):
-                case {"agent_id": str(agent_id)}:
-                    pass
-                case {"task_name": str(name)}:  # Newer tools name an agent by its task.
-                    waiting = by_task.get((parent, name))
-                    agent_id = waiting.pop(0) if waiting else name
-                case _:
-                    continue
-            yield Launch(use.id, agent_id, parent, description=_brief(use))
+    launches = [
+        launch
+        for thread in filter(None, [main, *sides])
+        for run in thread.runs.all
+        if (run.use.kind == "subagent" or run.script) and not run.inherited
+        for launch in _launches(run, thread.log.header.id, by_task)
+    ]
+    if main and main.reviews:
+        subagents += _link_reviews(main.reviews, sides, subagents)
+    return link_subagents(session_id, subagents, launches)
 
 
-def _spawns(thread: Thread) -> Iterator[tuple[ToolUse, ToolResult]]:
-    uses: dict[str, ToolUse] = {}
-    for entry in thread.entries:
-        if type(entry) is Message and not entry.inherited:
-            for block in entry.content:
-                if type(block) is ToolUse and block.name == "spawn_agent":
-                    uses[block.id] = block
-                elif type(block) is ToolResult and block.tool_use_id in uses:
-                    yield uses.pop(block.tool_use_id), block
+def _launches(run: Run, parent: str, by_task: _ByTask) -> Iterator[Launch]:
+    """Events name what a call launched. Where there are none, its result does."""
+    briefs: dict[str, str | None] = {}
+    for event in run.events:
+        if type(event) is AgentActivity and event.kind == "started" and event.agent_thread_id:
+            briefs[event.agent_thread_id] = None
+        elif type(event) is AgentToolEnd and event.tool == "spawn_agent":
+            briefs |= dict.fromkeys(event.receiver_thread_ids, event.prompt)
+    if not briefs and run.results and run.use.kind == "subagent":
+        match json_object(run.results[0].text):
+            case {"agent_id": str(agent_id)}:
+                briefs[agent_id] = None
+            case {"task_name": str(name)}:  # Newer tools name an agent by its task.
+                waiting = by_task.get((parent, name))
+                briefs[waiting.pop(0) if waiting else name] = None
+    for agent_id, brief in briefs.items():
+        yield Launch(run.use.id, agent_id, parent, description=brief or _brief(run.use))
+
+
+def _link_reviews(
+    reviews: list[Review], sides: list[Thread], subagents: list[Subagent]
+) -> list[Subagent]:
+    """Tie each reviewer to its review, and return the reviewers whose logs are missing."""
+    by_turn = {review.turn_id: review for review in reviews if review.turn_id}
+    linked = set()
+    for side, subagent in zip(sides, subagents, strict=True):
+        if side.log.header.is_review:
+            review = by_turn.get(side.root_turn_id or "") or _nearest(reviews, side)
+            subagent.launched_by, subagent.description = review.prompt.id, review.prompt.said
+            linked.add(review.prompt.id)
+            for answer in review.answers:
+                answer.relayed = True
+    return [
+        Subagent(id=None, launched_by=review.prompt.id, description=review.prompt.said)
+        for review in reviews
+        if review.has_reviewer and review.prompt.id not in linked
+    ]
+
+
+def _nearest(reviews: list[Review], reviewer: Thread) -> Review:
+    """The review that began when this reviewer did, for clients that log no `root_turn_id`."""
+    start = reviewer.log.header.timestamp
+
+    def distance(review: Review) -> timedelta:
+        time = review.prompt.timestamp
+        return abs(time - start) if time and start else timedelta.max
+
+    return min(reviews, key=distance)
 
 
 def _brief(use: ToolUse) -> str:

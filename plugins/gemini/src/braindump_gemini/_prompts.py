@@ -12,6 +12,8 @@ INJECTED = (
     "I ran the following shell command:",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor",
+    "User has manually exited Plan Mode",
+    "- **Workspace Directories:**",
 )
 _STEERING = "User steering update:"
 _REFERENCES = "\n--- Content from referenced files ---"

@@ -28,6 +28,7 @@ class Thought(Struct, gc=False):
 class ToolCall(Struct, rename="camel", gc=False):
     id: str
     name: str
+    display_name: str | None = None
     args: Any = None
     status: str = ""
     timestamp: Timestamp | None = None

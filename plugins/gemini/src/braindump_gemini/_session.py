@@ -41,6 +41,7 @@ def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Sess
         provider="google",
         is_continuation=imported or main.starts_from_summary,
         continues=next(reversed(owners.values()), None),
+        resume=["gemini", "--resume", session_id] if logs.main else [],
     )
 
 

@@ -5,19 +5,10 @@ from datetime import datetime
 
 from braindump_core import Block, ThreadBuilder, Tokens, ToolResult, disjoint_tokens
 
-from ._parts import (
-    DECLINED,
-    convert_parts,
-    convert_response,
-    convert_result,
-    convert_thought,
-    convert_use,
-    parts_of,
-    response_in,
-    texts_of,
-)
+from ._parts import convert_parts, convert_thought, parts_of, response_in, texts_of
 from ._prompts import INJECTED, SUMMARY, steering_messages, typed_text, without_hook_context
 from ._records import Part, Record, TokenCounts
+from ._tools import convert_response, convert_result, convert_use, feedback_in, is_declined
 from ._transcript import Transcript
 
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
@@ -112,8 +103,10 @@ class Thread:
         self.built.result(result, *media, time=time, id=f"{holder.id}:{result.tool_use_id}")
         if result.outcome == "stopped":
             self.built.event("inferred_interrupt", time=time)
-        elif result.outcome == "refused" and DECLINED in result.text:
+        elif is_declined(result):
             self.built.interrupt_unless_answered(time)
+        elif feedback := feedback_in(result):
+            self.built.event("mid_turn_message", feedback, time=time)
 
     def _add_note(self, record: Record, is_restated: bool) -> None:
         text = self.built.note(convert_parts(parts_of(record.content))).text

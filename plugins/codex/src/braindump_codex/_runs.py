@@ -1,0 +1,121 @@
+"""Tie the events of commands, patches and MCP calls to the tool calls that made them."""
+
+from msgspec import Struct
+
+from braindump_core import ToolResult, ToolUse
+
+from ._outcomes import (
+    OK,
+    REFUSED,
+    STOPPED,
+    Verdict,
+    judge_event,
+    judge_opening,
+    judge_scripts_commands,
+    judge_text,
+)
+from ._records import CommandEnd, PatchEnd, ToolEnd
+from ._scripts import Script
+from ._tools import command_line
+
+_KILLED = -1  # The exit code of a command that the client ended.
+
+
+class Run(Struct, gc=False):
+    """One tool call, and all that the log tells of it."""
+
+    use: ToolUse
+    script: Script | None
+    turn_id: str | None
+    inherited: bool
+    results: list[ToolResult] = []
+    events: list[ToolEnd] = []
+
+
+class Runs:
+    """A thread's tool calls. A command may outlive its call, so they are judged only at the end."""
+
+    def __init__(self) -> None:
+        self.all: list[Run] = []
+        self.interrupted_turns: set[str | None] = set()
+        self._by_id: dict[str, Run] = {}
+        self._orphans: list[ToolResult] = []
+        self._latest_script: dict[str | None, Run] = {}  # By turn.
+        self._awaited: dict[tuple[str | None, str | None], list[Run]] = {}  # By turn and command.
+        self._ended_processes: set[str] = set()
+
+    def add_call(self, run: Run) -> None:
+        self.all.append(run)
+        self._by_id[run.use.id] = run
+        if run.script:
+            self._latest_script[run.turn_id] = run
+            for command in run.script.commands:
+                self._awaited.setdefault((run.turn_id, command), []).append(run)
+
+    def add_result(self, result: ToolResult) -> None:
+        run = self._by_id.get(result.tool_use_id)
+        (run.results if run else self._orphans).append(result)
+
+    def add_event(self, event: ToolEnd, turn_id: str | None) -> None:
+        command = None
+        if isinstance(event, CommandEnd):
+            if event.source == "user_shell":  # The person's own `!ls`.
+                return
+            self._ended_processes.add(str(event.process_id))
+            command = command_line(event.command)
+        if run := self._by_id.get(event.call_id or event.id or ""):
+            run.events.append(event)
+        elif waiting := self._awaited.get((turn_id, command)):
+            waiting.pop().events.append(event)
+        elif run := self._latest_script.get(turn_id):
+            run.events.append(event)
+            if command:  # The script computed it.
+                run.use.command = f"{run.use.command}\n{command}" if run.use.command else command
+                run.use.kind = "edit" if run.use.kind == "edit" else "shell"
+
+    def finish(self) -> None:
+        """Set each result's outcome, and the files that each call changed."""
+        for run in self.all:
+            if run.events and (changed := _changed_files(run.events)):
+                run.use.kind, run.use.paths = "edit", changed
+            for result in run.results:
+                result.outcome, result.error = self._judge(run, result.text)
+        for result in self._orphans:
+            verdict = judge_opening(result.text) or judge_text(None, result.text)
+            result.outcome, result.error = verdict
+
+    def _judge(self, run: Run, text: str) -> Verdict:
+        stated = OK
+        for event in run.events:
+            if (verdict := judge_event(event)) == REFUSED:
+                return verdict
+            if stated is OK and verdict is not OK:
+                stated = STOPPED if self._was_stopped(event, run) else verdict
+        if opening := judge_opening(text):
+            return stated if opening == ("failed", None) and stated[0] == "failed" else opening
+        if run.events:
+            # A command's output says what its event does, and in the words that the model saw.
+            own = judge_text(run.use, text) if stated[0] == "failed" and not run.script else OK
+            return own if own[0] == "failed" else stated
+        if text.startswith("Script "):
+            return OK if self._ended_processes else judge_scripts_commands(text)
+        match run.use:
+            case ToolUse(name="write_stdin", input={"session_id": process}):
+                if str(process) in self._ended_processes:  # It counts for the call that began it.
+                    return OK
+        return judge_text(run.use, text)
+
+    def _was_stopped(self, event: ToolEnd, run: Run) -> bool:
+        was_killed = isinstance(event, CommandEnd) and event.exit_code == _KILLED
+        return was_killed and run.turn_id in self.interrupted_turns
+
+
+def _changed_files(events: list[ToolEnd]) -> list[str]:
+    return [
+        path
+        for event in events
+        if isinstance(event, PatchEnd)
+        for name, change in event.changes.items()
+        for path in (name, change.move_path)
+        if path
+    ]

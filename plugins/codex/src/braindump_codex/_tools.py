@@ -1,0 +1,80 @@
+"""Say what a tool call did: its kind, its files and its commands."""
+
+import re
+
+from braindump_core import ToolKind, ToolTable, ToolUse, absolute_path, patch_paths
+
+from ._blocks import json_object
+from ._records import BuiltInCall, ToolCall
+from ._scripts import PATCH_START, Script, read_script
+
+_TOOLS = ToolTable(
+    shell={
+        "exec_command": "cmd",
+        **dict.fromkeys(("shell", "shell_command", "local_shell", "container.exec"), "command"),
+    },
+    read={"view_image": "path", "read_file": "file_path"},
+    patch={"apply_patch": "input patch ."},
+    search=["grep_files", "list_dir"],
+    web=["web_search", "web__run"],
+    subagent=["spawn_agent", "spawn_agents_on_csv"],
+)
+_WEIGHTIEST_FIRST: list[ToolKind] = ["edit", "shell", "subagent", "web", "read", "search", "other"]
+_PATCH_COMMAND = re.compile(r"""^(?:cd ['"]?([^\n&'"]+?)['"]? && )?apply_?patch\b""", re.MULTILINE)
+
+
+def convert_call(
+    item: ToolCall | BuiltInCall, use_id: str, cwd: str | None
+) -> tuple[ToolUse, Script | None]:
+    """Make the use, with its script if it is one. `cwd` is the turn's, which a resume may move."""
+    script = None
+    if isinstance(item, BuiltInCall):
+        name = str(item.__struct_config__.tag).removesuffix("_call")
+        use = _TOOLS.use(use_id, name, item.action or item.arguments)
+    else:
+        decoded = json_object(item.arguments)
+        given = (item.arguments or item.input) if decoded is None else decoded
+        like = "web_search" if item.namespace == "web" else None
+        use = _TOOLS.use(use_id, _name(item), given, like=like)
+        if use.name == "exec" and item.input:
+            _describe_script(use, script := read_script(item.input))
+    if use.command and PATCH_START in use.command:
+        _describe_patch_command(use, use.command)
+    if use.paths:
+        folder = absolute_path(use.argument("workdir") or ".", cwd)
+        use.paths = [absolute_path(path, folder) for path in use.paths]
+    return use, script
+
+
+def command_line(words: list[str] | str | None) -> str | None:
+    """The command that the model wrote, from the words with which the client ran it."""
+    return _TOOLS.use("", "shell", {"command": words}).command
+
+
+def _name(call: ToolCall) -> str:
+    """Only an MCP server's namespace is a part of the name."""
+    if call.namespace and call.namespace.startswith("mcp__") and not call.name.startswith("mcp__"):
+        return f"{call.namespace.removesuffix('__')}__{call.name}"
+    return call.name
+
+
+def _describe_script(use: ToolUse, script: Script) -> None:
+    kinds = {_TOOLS.use("", _without_namespace(tool)).kind for tool in script.tools}
+    use.kind = min(kinds, key=_WEIGHTIEST_FIRST.index, default="other")
+    if "shell" not in kinds:
+        script.commands = []
+    use.command = "\n".join(script.commands) or None
+    if "edit" in kinds or "read" in kinds:
+        use.paths = script.patched if use.kind == "edit" else script.paths
+
+
+def _without_namespace(tool: str) -> str:
+    return tool if tool.startswith(("mcp__", "web__")) else tool.rpartition("__")[2]
+
+
+def _describe_patch_command(use: ToolUse, command: str) -> None:
+    """The client applies such a patch itself, as if its own tool had been called."""
+    if found := _PATCH_COMMAND.search(command):
+        paths = [absolute_path(path, found[1]) for path in patch_paths(command)]
+        use.paths = [*use.paths, *paths] if use.kind == "edit" else paths
+        use.kind = "edit"

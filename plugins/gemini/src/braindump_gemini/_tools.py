@@ -1,0 +1,119 @@
+"""Say what a tool call did, and how it ended."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from braindump_core import Block, Outcome, Text, ToolResult, ToolTable, ToolUse
+
+from ._parts import convert_parts, parts_of, response_in, string_or_none
+from ._records import Part, ToolCall
+
+_TOOLS = ToolTable(
+    shell={"run_shell_command": "command"},
+    read={"read_file": "file_path absolute_path", "read_many_files": "include paths"},
+    edit={"replace": "file_path", "write_file": "file_path"},
+    search=["glob", "grep_search", "search_file_content", "list_directory"],
+    web=["google_web_search", "web_fetch"],
+    subagent=["invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"],
+    skill={"activate_skill": "name"},
+)
+_MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
+
+_FINISHED = ("success", "error", "cancelled")
+_CANCELLED = "[Operation Cancelled]"
+_DECLINED = "User denied execution"
+_FORBIDDEN = "Tool execution denied by policy"
+_TIMED_OUT = "Command was automatically cancelled"
+_PLAN_REFUSALS = ("Plan rejected.", "User cancelled the plan approval dialog.")
+_FEEDBACK, _AFTER_FEEDBACK = "Plan rejected. User feedback: ", "\n\nThe plan is stored at:"
+_OPEN, _CLOSE = "<untrusted_context>\n", "\n</untrusted_context>"
+# Only the client's other fields and notes follow its own line. Any other was the command's output.
+_EXIT_CODE = re.compile(r"\nExit Code: -?0*[1-9]\d*(?:\r?\n[A-Z][\w ]*: .*)*\s*?(?:\Z|\n[<\[])")
+
+
+def convert_use(call: ToolCall) -> ToolUse:
+    if (mcp := _MCP_LABEL.fullmatch(call.display_name or "")) and call.name == mcp[1]:
+        return ToolUse(call.id, f"mcp_{mcp[2]}_{call.name}", call.args)  # As newer clients name it.
+    use = _TOOLS.use(call.id, call.name, call.args)
+    if call.agent_id:  # Older clients name the tool after its agent.
+        use.kind = "subagent"
+    if call.name == "read_many_files":
+        use.paths = [path for path in use.paths if "*" not in path]
+    return use
+
+
+def convert_result(call: ToolCall) -> tuple[ToolResult, list[Block]] | None:
+    """The result and the media that came with it, if the call has finished."""
+    if call.status not in _FINISHED:
+        return None
+    texts: list[str] = []
+    media: list[Block] = []
+    is_own = True  # The list may also hold the results of the calls made along with this one.
+    for part in parts_of(call.result):
+        if response := response_in(part):
+            is_own = response.get("id") in (call.id, None)
+            if is_own:
+                texts.append(_response_text(response))
+                media += _nested_media(response)
+        elif is_own:
+            for block in convert_parts([part]):
+                if isinstance(block, Text):
+                    texts.append(block.text)
+                else:
+                    media.append(block)
+    return _result(call.id, call.name, call.status, "\n".join(texts)), media
+
+
+def convert_response(response: Part) -> ToolResult:
+    """A result that its tool call lacks, from the message that sent it to the model."""
+    text, body = _response_text(response), response.get("response")
+    status = "success"
+    if isinstance(body, dict) and body.get("error"):
+        status = "cancelled" if text.startswith(_CANCELLED) else "error"
+    return _result(string_or_none(response.get("id")) or "", response.get("name"), status, text)
+
+
+def is_declined(result: ToolResult) -> bool:
+    """Whether the person refused the call, which ends the turn. Refusing a plan does not."""
+    return result.outcome == "refused" and _DECLINED in result.text.partition("\n")[0]
+
+
+def feedback_in(result: ToolResult) -> str | None:
+    """What the person typed when they sent a plan back."""
+    if result.outcome == "refused" and result.text.startswith(_FEEDBACK):
+        return result.text.removeprefix(_FEEDBACK).rsplit(_AFTER_FEEDBACK, 1)[0].strip()
+    return None
+
+
+def _result(id_: str, tool: object, status: str, text: str) -> ToolResult:
+    result = ToolResult(id_, text, _outcome(tool, status, text))
+    if result.outcome == "failed" and text.startswith(_OPEN):
+        result.error = text.removeprefix(_OPEN).removesuffix(_CLOSE)
+    return result
+
+
+def _outcome(tool: object, status: str, text: str) -> Outcome:
+    if status == "cancelled":
+        return "refused" if _DECLINED in text.partition("\n")[0] else "stopped"
+    if status == "error":
+        return "refused" if text.startswith(_FORBIDDEN) else "failed"
+    if tool == "run_shell_command":
+        lines = "\n" + text.removeprefix(_OPEN)
+        if _EXIT_CODE.match(lines, lines.rfind("\nExit Code: ")) or lines.startswith(_TIMED_OUT, 1):
+            return "failed"
+    return "refused" if tool == "exit_plan_mode" and text.startswith(_PLAN_REFUSALS) else "ok"
+
+
+def _response_text(response: Part) -> str:
+    match response.get("response"):
+        case {"error": str(text)} | {"output": str(text)} | str(text):
+            return text
+        case body:
+            return msgspec.json.encode(body).decode() if body else ""
+
+
+def _nested_media(response: Part) -> Iterator[Block]:
+    if isinstance(nested := response.get("parts"), list):
+        yield from convert_parts([part for part in nested if part and isinstance(part, dict)])

@@ -87,7 +87,7 @@ class _Layout:
                         widths[index] = max(widths[index], cell_width(cell))
                 waiting.write("\t".join(cells) + "\n")
             waiting.seek(0)
-            yield from self._table(widths, (line.split("\t") for line in waiting))
+            yield from self._table(widths, (line[:-1].split("\t") for line in waiting))
 
     def _table(self, widths: list[int], rows: Iterable[Iterable[object]]) -> Iterator[str]:
         to_right = [any(map(_is_number, column)) for column in self._columns]

@@ -42,7 +42,7 @@ FIELD_TESTS = _FieldTests()
 
 
 def _compile(annotations: dict[str, Any]) -> Test:
-    names: dict[str, Any] = {"FIELD_TESTS": FIELD_TESTS}
+    names: dict[str, Any] = {}
     tests = [_expression(f"struct.{name}", kind, names) for name, kind in annotations.items()]
     test: Test = eval(f"lambda struct: {' and '.join(tests)}", names)
     return test
@@ -61,9 +61,11 @@ def _expression(value: str, annotation: Any, names: dict[str, Any]) -> str:
         members = sorted(arguments, key=lambda member: member is not NoneType)
         return f"({' or '.join(_expression(value, member, names) for member in members)})"
     names[kind.__name__] = int | float if kind is float else kind
-    test = f"isinstance({value}, {kind.__name__})"
+    # The first of the two is the faster, and nearly always enough.
+    test = f"(type({value}) is {kind.__name__} or isinstance({value}, {kind.__name__}))"
     if issubclass(kind, Struct):
-        return f"{test} and FIELD_TESTS[{kind.__name__}]({value})"
+        inner = (_expression(f"{value}.{each.name}", each.type, names) for each in fields(kind))
+        return " and ".join([test, *inner])
     if arguments[:1] != (str,):
         return test
     each, items = _expression("key", str, names), f"key in {value}"

@@ -1,6 +1,5 @@
 """Pair a thread's tool uses with their results."""
 
-from collections import deque
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -64,20 +63,21 @@ def tool_runs(entries: Iterable[Entry]) -> list[ToolRun]:
     the id.
     """
     runs: list[ToolRun] = []
-    latest: dict[str, deque[ToolRun]] = {}
-    for message in (entry for entry in entries if type(entry) is Message):
+    latest: dict[str, list[ToolRun]] = {}  # By id, the runs that a result may belong to.
+    for message in [entry for entry in entries if type(entry) is Message]:
         for block in message.content:
-            if isinstance(block, ToolUse):
-                queue = latest.setdefault(block.id, deque())
-                if queue and (queue[-1].results or not _same_response(queue[-1].message, message)):
-                    queue.clear()
-                runs.append(ToolRun(block.id, message, block))
-                queue.append(runs[-1])
-            elif isinstance(block, ToolResult):
-                if not (queue := latest.setdefault(block.tool_use_id, deque())):
-                    runs.append(ToolRun(block.tool_use_id, message, None))
-                    queue.append(runs[-1])
-                run = queue.popleft() if len(queue) > 1 else queue[0]  # The last may get several.
+            if type(block) is ToolUse:
+                runs.append(run := ToolRun(block.id, message, block))
+                queue = latest.get(block.id)
+                if queue and not queue[-1].results and _same_response(queue[-1].message, message):
+                    queue.append(run)
+                else:
+                    latest[block.id] = [run]
+            elif type(block) is ToolResult:
+                if not (queue := latest.get(block.tool_use_id)):
+                    runs.append(run := ToolRun(block.tool_use_id, message, None))
+                    queue = latest[block.tool_use_id] = [run]
+                run = queue.pop(0) if len(queue) > 1 else queue[0]  # The last may get several.
                 run.results.append(block)
                 run.finished_at = message.timestamp
     return runs

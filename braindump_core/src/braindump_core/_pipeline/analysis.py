@@ -99,6 +99,8 @@ def _note_tool_use(work: Work, use: ToolUse) -> None:
 
 def _note_trouble(work: Work, entries: list[Entry]) -> None:
     for run in tool_runs(entries):
+        if run.outcome == "ok":
+            continue
         if (error := run.error) is not None:
             work.errors.append(error[:ERROR_LENGTH])
         elif run.outcome == "refused":

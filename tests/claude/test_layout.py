@@ -172,6 +172,8 @@ def test_a_session_was_last_active_when_any_of_its_logs_changed(home, latest):
     for number, log in enumerate(logs):
         time = START.timestamp() + (900 if number == latest else 60)
         os.utime(log, (time, time))
+    logs[2].with_suffix(".meta.json").write_text("{}")
+    write_session(home, "s1", cwd="/empty")
 
     assert History(homes=home).refs()[0].last_active == START + timedelta(seconds=900)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,7 +25,6 @@ class _Copies(Struct):
     subagents: dict[str, list[LogFile]] = {}
     metas: dict[str, list[LogFile]] = {}
     compaction_calls: list[LogFile] = []
-    last_change: float = 0
 
 
 def discover(homes: list[Home], problems: Problems) -> Discovery:
@@ -75,11 +75,10 @@ def _sort_in(
             copies.subagents.setdefault(agent, []).append(file)
         elif is_agent and name.endswith(META_SUFFIX):
             copies.metas.setdefault(agent, []).append(file)
-        elif len(folders) == 1:
+        elif is_log and len(folders) == 1:
             copies.main.append(file)
         elif name == "calls.jsonl.record":
             copies.compaction_calls.append(file)
-        copies.last_change = max(copies.last_change, file.modified)
 
 
 def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> SessionRef | None:
@@ -109,13 +108,15 @@ def _ref(id_: str, copies: _Copies, catalog: Catalog, problems: Problems) -> Ses
         file.path,
         files=archive_places([*main_logs, *side_logs, *metas]),
         notes=SessionLogs(main, subagents, [each.path for each in by_size], catalog, warnings),
-        last_active=_as_time(copies.last_change),
+        last_active=_last_change(copies),
     )
 
 
-def _as_time(seconds: float) -> datetime | None:
+def _last_change(copies: _Copies) -> datetime | None:
+    """Meta files and empty logs do not count: nothing in them happened at any time."""
+    logs = chain(copies.main, copies.compaction_calls, *copies.subagents.values())
     try:
-        return datetime.fromtimestamp(seconds, UTC)
+        return datetime.fromtimestamp(max(log.modified for log in logs if log.size), UTC)
     except (ValueError, OverflowError, OSError):
         return None
 

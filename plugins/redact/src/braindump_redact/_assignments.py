@@ -59,7 +59,7 @@ _QUOTED = re.compile(
     """,
     re.VERBOSE,
 )
-_INNER_PUNCTUATION = r"[&,;](?![\w-]{1,40}=|[\s&\"']|\Z)"
+_INNER_PUNCTUATION = r"[&,;](?!(?:Data\s|User\s|Initial\s)?[\w-]{1,40}=|[\s&\"']|\Z)"
 _WORD = re.compile(
     rf"""(?:[^\s"'`\\,;&<>()\[\]{{}}]|{_INNER_PUNCTUATION})++(?![(\[]|<(?!/)|(?<=\$)\{{)"""
 )

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterator
+from itertools import groupby
 
 from ._scan import Rule, Span
 
@@ -67,7 +68,13 @@ _SHAPES = [
     ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.[\w-]*+(?:\.[\w-]++){1,3}"),
     ("jwt", r"eyJ(?:(?!eyJ)[\w-]){8,}+\.eyJ[\w-]++"),  # Unsigned, or cut short.
 ]
-_TOKEN = re.compile("|".join(f"{pattern}()" for _, pattern in _SHAPES).encode())
+_SHAPES.sort(key=lambda shape: shape[1][0])
+# Shapes that begin alike share a branch, so that each character is tried against fewer.
+_BRANCHES = [
+    first + "(?:" + "|".join(f"{pattern[1:]}()" for _, pattern in shapes) + ")"
+    for first, shapes in groupby(_SHAPES, key=lambda shape: shape[1][0])
+]
+_TOKEN = re.compile("|".join(_BRANCHES).encode())
 # Its mark follows four characters of its own, and it may have no long run.
 _AZURE = re.compile(r"Q~(?<=[\w~.-]{3}\dQ~)[\w~.-]{31,34}(?![\w~-])", re.ASCII)
 
@@ -83,11 +90,16 @@ def _words_with_tokens(batch: bytes) -> list[int]:
     """Where each word begins that holds a token."""
     classes = batch.translate(_CLASSES) + b" "
     starts = []
+    clean = set()  # Paths and names repeat.
     end = 0
     while (run := classes.find(_LONG_RUN, end)) >= 0:
         start, end = classes.rfind(b" ", 0, run) + 1, classes.find(b" ", run)
-        if _TOKEN.search(batch, start, end):
+        if (word := batch[start:end]) in clean:
+            continue
+        if _TOKEN.search(word):
             starts.append(start)
+        else:
+            clean.add(word)
     return starts
 
 

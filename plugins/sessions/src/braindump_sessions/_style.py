@@ -22,4 +22,6 @@ def write_lines(output: Output, lines: Iterable[Line]) -> None:
 
 def project_name(project: str | None) -> str:
     """The last part of its folder, which is enough for `--project`."""
-    return re.split(r"[\\/]", project.rstrip("\\/"))[-1] or project if project else "?"
+    if project is None:
+        return "?"
+    return re.split(r"[\\/]", project.rstrip("\\/"))[-1] or project

@@ -352,8 +352,7 @@ def test_control_characters_are_spelled_out(write):
 
 def test_input_too_deep_to_write_costs_only_itself(write):
     deep = []
-    for _ in range(200_000):
-        deep = [deep]
+    deep.append(deep)
 
     markdown = write(said("model", ToolUse("t", "Bash", deep), "After."))
 

@@ -329,3 +329,24 @@ def test_the_branch_is_the_one_with_most_calls(home):
     write_session(home, "s1", *rows, *(assistant(call, gitBranch="fix") for call in ("c2", "c3")))
 
     assert read(home)[0][0].git_branch == "fix"
+
+
+def test_an_answer_to_another_agent_is_none_to_the_command_before_it(home):
+    turns = turns_of(
+        home,
+        user("Go"),
+        user("<command-name>/model</command-name>"),
+        user('<agent-message from="a">Done</agent-message>', isMeta=True),
+        assistant("c1"),
+    )
+
+    assert [(turn.user_text, turn.api_calls) for turn in turns] == [("Go", 1)]
+
+
+def test_pull_requests_are_dated_by_their_first_link(home):
+    links = [{"type": "pr-link", "prUrl": f"https://example.com/pull/{n}"} for n in (7, 7, 8)]
+    write_session(home, "s1", user("Go"), *links)
+
+    linked = read(home)[0][0].pull_requests
+
+    assert {url[-1]: time.second for url, time in linked.items()} == {"7": 1, "8": 3}

@@ -223,3 +223,16 @@ def test_echoes_that_a_fork_copied_count_once(home):
     write_session(home, "fork", *stamped(ECHOED, "h"), user("On"), assistant("c9"))
 
     assert {s.id: s.usage().api_calls for s, _ in read(home)} == {"origin": 2, "fork": 1}
+
+
+def test_words_typed_into_a_subagents_refusal_go_to_the_turn_that_was_open(home):
+    refusal = tool_result("t2", "No", True, toolDenialKind="user", userFeedback="Not that file")
+    write_session(home, "s1", refusal, agent="a", start=3.5)
+
+    turns = turns_of(
+        home,
+        *(user("One"), launch("c1", "t1"), done("t1", "a", "async_launched")),
+        *(user("Two"), user("Three")),
+    )
+
+    assert [turn.mid_turn_messages for turn in turns] == [[], ["Not that file"], []]

@@ -41,6 +41,14 @@ class MainThread(Thread):
         self.entries = self._queue.without_repeats(self.entries)
         super().finish(counted)
 
+    def take_in(self, event: Event) -> None:
+        """Put an event of a subagent's into the turn that was open at its time."""
+        for position, entry in enumerate(self.entries):
+            if entry.timestamp and event.timestamp and entry.timestamp > event.timestamp:
+                self.entries.insert(position, event)
+                return
+        self.entries.append(event)
+
     def _add_input(self, row: UserRow, message: Message) -> None:
         text = row_text(row, message.content)
         kind = classify(row, text, message.content)

@@ -32,6 +32,9 @@ def read_session(logs: SessionLogs, problems: Problems) -> Session | None:
     sides += rebuild_from_echoes(log.echoes, main, sides, problems)
 
     _finish(main, sides)
+    for side in sides if main.entries else ():
+        for event in side.thread.feedback:
+            main.take_in(event)
     sides = [side for side in sides if any(type(e) is Message for e in side.thread.entries)]
     main.entries += read_compaction_calls(logs.compaction_calls, problems)
     if not main.entries and not sides:

@@ -7,6 +7,7 @@ from braindump_core import Entry, Event, Message, ToolResult, ToolUse
 
 from ._blocks import convert_content, loose_blocks
 from ._calls import Counted, Ledger
+from ._results import words_in_refusal
 from ._rows import SYNTHETIC, AssistantRow, AttachmentRow, ChainRow, QueueRow, SystemRow, UserRow
 from ._user_rows import own_text
 
@@ -17,7 +18,7 @@ _INSTANT = timedelta(microseconds=1)
 class Thread:
     """A subagent's thread. Give it rows with `add`, in file order, then call `finish`.
 
-    No person speaks in it. `MainThread` adds that.
+    A person speaks in it only by refusing a tool. `MainThread` adds the rest.
     """
 
     def __init__(self, *, is_main: bool = False) -> None:
@@ -27,6 +28,7 @@ class Thread:
         self.launch_messages: list[Message] = []  # Those that launch subagents, and their results.
         self.launch_rows: dict[int, UserRow] = {}  # By the identity of the result that each holds.
         self.notified: dict[str, datetime | None] = {}  # When each background task ended.
+        self.feedback: list[Event] = []  # What the person typed into its refusals.
         self._launch_ids: set[str] = set()
         self._brief_is_inherited = False
 
@@ -91,6 +93,9 @@ class Thread:
 
     def _add_results(self, row: UserRow, message: Message) -> None:
         self.entries.append(message)
+        for block in () if message.inherited else message.content:
+            if type(block) is ToolResult and (words := words_in_refusal(block, row)):
+                self.feedback.append(Event("mid_turn_message", row.timestamp, words))
 
     def _add_input(self, row: UserRow, message: Message) -> None:
         self.entries.append(message)

@@ -32,7 +32,7 @@ _OUTPUT = ("<local-command-stdout>", "<local-command-stderr>", "<bash-stdout>", 
 def classify(row: UserRow, text: str, blocks: list[Block]) -> Kind:
     """For a row of the main thread that holds no tool result. The first match wins."""
     if row.is_meta:
-        return "output"
+        return "notification" if is_notification(text) else "output"
     if row.is_compact_summary:
         return "summary"
     if row.plan_content is not None:
@@ -70,10 +70,10 @@ def is_notification(text: str) -> bool:
 
 
 def row_text(row: UserRow, blocks: list[Block]) -> str:
-    """Like `own_text`. But a string that was typed in the terminal is all the person's own."""
-    if row.prompt_source in ("typed", "queued") and isinstance(row.message.content, str):
-        return _without_paste_tags(row.message.content)
-    return own_text(blocks)
+    """Like `own_text`. But a prompt stays whole if the terminal sent it, or if none is left."""
+    text, content = own_text(blocks), row.message.content
+    is_whole = row.prompt_source in ("typed", "queued") or (row.prompt_source and not text)
+    return _without_paste_tags(content) if is_whole and isinstance(content, str) else text
 
 
 def own_text(blocks: list[Block]) -> str:

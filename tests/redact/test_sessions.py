@@ -240,6 +240,7 @@ def leaky_home(home):
         tool_result("t1", f"Deploy {'.' * 270} {KEY}", is_error=True),
         assistant("c2", [tool_use("t2", "Agent", description=KEY, prompt=KEY)]),
         tool_result("t2", everything, toolUseResult={"agentId": "a1"}),
+        assistant("c6", [tool_use("t4", f"mcp__{KEY}")]),
         assistant("c3", [tool_use("t3", command=f"psql postgres://app:{PASSWORD}@db")]),
         interrupt(),
         user(f"Deploy from /Users/annlee/shop with {KEY}"),

@@ -56,18 +56,6 @@ def test_a_ref_is_plain_data_with_nothing_to_archive(home, write):
     assert (ref.id, ref.working_dir, ref.files) == ("s", "/shop", {})
 
 
-def test_sessions_of_opencode_2_are_named_as_not_read(home):
-    path = write_database(home, session("s", *FIRST))
-    execute(path, "CREATE TABLE session_v2 (id)")
-    only(home)
-    execute(path, "INSERT INTO session_v2 VALUES ('new')")
-
-    found, [warning] = read(home)
-
-    assert len(found) == 1
-    assert "OpenCode 2" in warning
-
-
 def test_a_fork_of_a_fork_inherits_from_both_though_neither_is_selected(home, write):
     write_tree(home, session("origin", *FIRST))
     fork = session("fork", *FIRST, *SECOND, second=10)

@@ -6,7 +6,7 @@ import pytest
 
 from support import RECORDED, analyzed, figures, run_json, sessions, snapshot
 
-SAMPLES = ["opencode-1.1.65", "opencode-1.19.5"]
+SAMPLES = ["opencode-1.1.65", "opencode-1.19.5", "opencode2-2.2.5", "opencode2-2.2.5-upgraded"]
 
 
 def ledger(sample):
@@ -47,6 +47,7 @@ def test_every_turn_equals_the_ledger(sample):
             assert turn["model"] == (true["models"][0] if answers(true) else None)
             assert len(turn["errors"]) == kinds.count("exit_code") + kinds.count("tool_error")
             assert len(turn.get("api_errors", [])) == kinds.count("api_error")
+            assert len(turn.get("rejected_tools", [])) == kinds.count("refused")
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

@@ -2,15 +2,18 @@
 
 from braindump_core import Discovery, Home, Problems, Session, SessionRef, hookimpl
 
-from ._discover import discover
-from ._session import read_session
+from ._client import Client
+
+WORKER_SAFE = True
+
+_OPENCODE = Client("opencode", channels=("opencode-*.db",), reasoning_apart_since=(1, 3, 16))
 
 
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
-    return discover(homes, problems)
+    return _OPENCODE.discover(homes, problems)
 
 
 @hookimpl
 def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
-    return read_session(ref.id, ref.notes, problems)
+    return _OPENCODE.read(ref, problems)

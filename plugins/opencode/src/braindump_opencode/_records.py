@@ -1,12 +1,25 @@
-"""What the client stores, as far as it is used. A database and a file tree hold the same."""
+"""The records that both versions of the client store in the same way."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from braindump_core import Count, Unknown
+from braindump_core import Count, Media, Tokens
 
 Milliseconds = Annotated[int, Meta(ge=0, le=253_402_300_799_999)]  # Up to the year 9999.
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def to_time(milliseconds: int | None) -> datetime | None:
+    return None if milliseconds is None else _EPOCH + timedelta(0, 0, 0, milliseconds)
+
+
+def to_media(mime: str | None, url: str, data: str | None = None) -> Media:
+    if url.startswith("data:"):
+        data = url.partition(";base64,")[2]
+    return Media("image" if mime and mime.startswith("image/") else "document", mime, data or None)
 
 
 class SessionTime(Struct, gc=False):
@@ -23,6 +36,7 @@ class SessionInfo(Struct, gc=False):
 
     id: str = ""
     parent_id: str | None = field(default=None, name="parentID")
+    fork_session_id: str | None = None  # Only version 2 names a fork's origin.
     directory: str | None = None
     title: str | None = None
     version: str | None = None
@@ -30,45 +44,31 @@ class SessionInfo(Struct, gc=False):
     revert: Revert | None = None
 
 
-class Cache(Struct, gc=False):
+class Cache(Struct, frozen=True, gc=False):
     read: Count = 0
     write: Count = 0
 
 
-class TokenCounts(Struct, gc=False):
-    input: Count = 0
+class TokenCounts(Struct, frozen=True, gc=False):
+    # Version 1.2 could take the cache out of a count that did not include it.
+    input: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] = 0
     output: Count = 0
     reasoning: Count = 0
-    cache: Cache = field(default_factory=Cache)
+    cache: Cache = Cache()
     total: Count | None = None
 
+    def __bool__(self) -> bool:
+        """A request that was not billed has all zeros."""
+        return any((self.input, self.output, self.reasoning, self.cache.read, self.cache.write))
 
-class MessageTime(Struct, gc=False):
-    created: Milliseconds
-    completed: Milliseconds | None = None
+    def total_has_reasoning_apart(self) -> bool | None:
+        """Whether `total` shows that `output` leaves out reasoning. None if it shows neither."""
+        rest = self.input + self.cache.read + self.cache.write + self.output
+        return self.total != rest if self.total in (rest, rest + self.reasoning) else None
 
-
-class ErrorData(Struct, gc=False):
-    message: str | None = None
-
-
-class Error(Struct, gc=False):
-    name: str = ""
-    data: ErrorData | None = None
-
-
-class User(Struct, tag_field="role", tag="user", gc=False):
-    time: MessageTime
-
-
-class Assistant(Struct, tag_field="role", tag="assistant", gc=False):
-    time: MessageTime
-    parent_id: str | None = field(default=None, name="parentID")
-    model_id: str | None = field(default=None, name="modelID")
-    provider_id: str | None = field(default=None, name="providerID")
-    tokens: TokenCounts | None = None
-    error: Error | None = None
-    summary: bool | None = None
+    def convert(self, *, add_reasoning: bool) -> Tokens:
+        output = self.output + self.reasoning if add_reasoning else self.output
+        return Tokens(max(self.input, 0), self.cache.read, self.cache.write, output)
 
 
 class TextPart(Struct, tag="text", gc=False):
@@ -81,75 +81,9 @@ class ReasoningPart(Struct, tag="reasoning", gc=False):
     text: str
 
 
-class FilePart(Struct, tag="file", gc=False):
-    mime: str | None = None
-    url: str = ""
-
-
-class ToolMetadata(Struct, rename="camel", gc=False):
+class ToolMetadata(Struct, gc=False):
     # Any tool may put anything here.
     exit: Any = None
-    session_id: Any = None
-
-
-class ToolTime(Struct, gc=False):
-    end: Milliseconds | None = None
-
-
-class ToolState(Struct, gc=False):
-    status: str
-    input: Any = None
-    output: str | None = None
-    error: str | None = None
-    metadata: ToolMetadata | None = None
-    time: ToolTime | None = None
-    attachments: list[FilePart] | None = None
-
-
-class ToolPart(Struct, tag="tool", gc=False):
-    tool: str
-    call_id: str = field(name="callID")
-    state: ToolState
-
-
-class SubtaskPart(Struct, tag="subtask", gc=False):
-    prompt: str
-
-
-class CompactionPart(Struct, tag="compaction", gc=False):
-    auto: bool | None = None
-
-
-class StepStart(Struct, tag="step-start", gc=False):
-    pass
-
-
-class StepFinish(Struct, tag="step-finish", gc=False):
-    tokens: TokenCounts | None = None
-
-
-class Snapshot(Struct, tag="snapshot", gc=False):
-    pass
-
-
-class Patch(Struct, tag="patch", gc=False):
-    pass
-
-
-MessageInfo = User | Assistant
-_Content = TextPart | ReasoningPart | FilePart | ToolPart | SubtaskPart
-Part = _Content | CompactionPart | StepStart | StepFinish | Snapshot | Patch | Unknown
-
-
-class StoredMessage(Struct, gc=False):
-    id: str
-    info: MessageInfo
-    parts: list[Part] = []
-
-
-def without_ids(part: Part) -> Part:
-    """Only a file holds a part's ids, and both stores must give the same session."""
-    if isinstance(part, Unknown):
-        for name in ("id", "sessionID", "messageID"):
-            part.fields.pop(name, None)
-    return part
+    timeout: Any = None
+    session_v1: Any = field(default=None, name="sessionId")
+    session_v2: Any = field(default=None, name="sessionID")

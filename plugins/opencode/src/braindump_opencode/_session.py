@@ -1,12 +1,19 @@
 """Put a session together from its main thread and its subagents."""
 
+import re
+
 from msgspec import Struct
 
-from braindump_core import Originals, Problems, Session, Subagent, link_subagents
+from braindump_core import Call, Originals, Problems, Session, Subagent, link_subagents
 
-from ._records import SessionInfo
-from ._stored import StoredSession
+from ._client import Client
+from ._stored import Record, StoredSession
 from ._thread import Thread
+from ._v1_reader import V1Reader
+from ._v1_records import StoredMessage
+from ._v2_reader import V2Reader
+
+_UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
 class SessionThreads(Struct):
@@ -16,16 +23,33 @@ class SessionThreads(Struct):
     subagents: list[StoredSession] = []  # At any depth, oldest first.
 
 
-def read_session(session_id: str, threads: SessionThreads, problems: Problems) -> Session | None:
-    def read(stored: StoredSession, subagent_id: str | None = None) -> Thread:
-        messages = stored.read(problems)
-        inherited = stored.inherited(messages, threads.originals)
-        return Thread(stored.info, messages, inherited, subagent_id)
+def read_session(
+    client: Client, session_id: str, threads: SessionThreads, problems: Problems
+) -> Session | None:
+    def read(stored: StoredSession, thread: Thread) -> tuple[list[Record], dict[str, str]]:
+        records = stored.read(problems)
+        stored.warn_of_parted_copies(records, problems)
+        inherited = stored.inherited(records, threads.originals)
+        _fill(thread, client, stored, records, inherited)
+        return records, inherited
 
-    main = read(threads.main) if threads.main else Thread(SessionInfo(), [], {})
-    subagents, launches = [], main.built.launches
+    main = Thread()
+    session = Session(entries=main.entries)
+    if threads.main:
+        info = threads.main.info
+        records, inherited = read(threads.main, main)
+        origin = next(reversed(inherited.values()), info.fork_session_id)
+        starts_with_copy = any(first.created < (info.time.created or 0) for first in records[:1])
+        session.is_continuation = bool(origin) or starts_with_copy
+        session.continues = threads.roots.get(origin) if origin else None
+        session.title = None if _UNTITLED.fullmatch(info.title or "") else info.title
+        session.client_version = info.version
+        session.provider = _main_provider(main)
+        session.resume = [client.name, "-s", session_id]
+    subagents, launches = [], main.launches
     for stored in threads.subagents:
-        thread = read(stored, stored.info.id).built
+        thread = Thread(stored.info.id)
+        read(stored, thread)
         launches += thread.launches
         subagents.append(
             Subagent(
@@ -36,15 +60,33 @@ def read_session(session_id: str, threads: SessionThreads, problems: Problems) -
                 parent_id=stored.info.parent_id,
             )
         )
-    if not main.built.entries and not any(subagent.entries for subagent in subagents):
-        return None
-    origin = next(reversed(main.inherited.values()), None)
-    return Session(
-        entries=main.built.entries,
-        subagents=link_subagents(session_id, subagents, launches),
-        title=main.info.title,
-        client_version=main.info.version,
-        provider=main.provider,
-        is_continuation=main.starts_with_copies,
-        continues=origin and threads.roots[origin],
-    )
+    if subagents or launches:
+        session.subagents = link_subagents(session_id, subagents, launches)
+    return session if any(entries for _, entries in session.threads()) else None
+
+
+def _fill(
+    thread: Thread,
+    client: Client,
+    stored: StoredSession,
+    records: list[Record],
+    inherited: dict[str, str],
+) -> None:
+    """A session that outlived an upgrade has records of both versions."""
+    v1 = V1Reader(thread, client.keeps_reasoning_apart(stored.info.version))
+    v2 = V2Reader(thread)
+    first_undone = stored.info.revert and stored.info.revert.message_id
+    hidden = False
+    for record in records:
+        hidden = hidden or record.id == first_undone
+        if isinstance(record, StoredMessage):
+            v1.add(record, inherited=record.id in inherited, hidden=hidden)
+        else:
+            v2.add(record, inherited=record.id in inherited, hidden=hidden)
+
+
+def _main_provider(thread: Thread) -> str | None:
+    """The provider of most answers."""
+    calls = (entry for entry in thread.entries if type(entry) is Call)
+    names = [call.provider for call in calls if call.provider and call.purpose == "answer"]
+    return max(dict.fromkeys(names), key=names.count, default=None)

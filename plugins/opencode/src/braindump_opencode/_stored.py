@@ -1,49 +1,93 @@
-"""A stored session, and which of its messages a fork copied from an older one."""
+"""A stored session, and how its records relate to those of its copies and forks."""
 
-import hashlib
+import heapq
 import math
+from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
+from typing import Protocol
 
-import msgspec
+from msgspec import Struct
 
 from braindump_core import Originals, Problems
 
-from ._database import Database
-from ._records import MessageInfo, SessionInfo, StoredMessage, User
-from ._tree import Tree
+from . import _v1_records as v1
+from . import _v2_records as v2
+from ._records import SessionInfo, TokenCounts
+
+Record = v1.StoredMessage | v2.StoredRow
 
 
-class StoredSession(msgspec.Struct, gc=False):
+class Store(Protocol):
+    def last_change(self, session_id: str) -> datetime | None:
+        """When any of a session's messages was last written, if that is known."""
+
+    def size(self, session_id: str) -> int:
+        """A measure of how much a session holds, to compare copies in stores of one kind."""
+
+    def records(
+        self, session_id: str, problems: Problems, *, with_parts: bool
+    ) -> tuple[list[v1.StoredMessage], list[v2.StoredRow]]:
+        """Version 1's messages in the order of their ids, and version 2's rows in their own."""
+
+
+class StoredSession(Struct, gc=False):
     """A main thread or a subagent: the client stores both as sessions."""
 
     info: SessionInfo
-    store: Database | Tree
+    store: Store
     file: Path
+    is_upgraded: bool = False  # Version 2 has copied it from the old tables into its own.
+    lesser_copies: tuple["StoredSession", ...] = ()  # In other stores.
 
     @property
     def seniority(self) -> tuple[float, str]:
         created = self.info.time.created
         return math.inf if created is None else created, self.info.id
 
-    def read(self, problems: Problems) -> list[StoredMessage]:
-        messages = self.store.messages(self.info.id, problems)
-        return sorted(messages, key=lambda message: (message.info.time.created, message.id))
+    def read(self, problems: Problems, *, with_parts: bool = True) -> list[Record]:
+        """Its records, each once. The upgrade's copy loses data, so version 1's come first."""
+        messages, rows = self.store.records(self.info.id, problems, with_parts=with_parts)
+        messages.sort(key=attrgetter("info.time.created"))
+        if not (messages and rows):
+            return [*messages, *rows]
+        if self.is_upgraded:  # A copy keeps its message's time.
+            times = {message.created for message in messages}
+            rows = [row for row in rows if row.created not in times]
+        else:  # Some builds wrote each message in both forms, moments apart.
+            end = max(message.info.time.completed or message.created for message in messages)
+            rows = [row for row in rows if row.created > end]
+        return list(heapq.merge(messages, rows, key=attrgetter("created")))
 
-    def fingerprints(self, problems: Problems) -> list[bytes]:
-        messages = self.store.messages(self.info.id, problems, with_parts=False)
-        return [_fingerprint(message.info) for message in messages]
+    def fingerprints(self, problems: Problems) -> list[int]:
+        messages, rows = self.store.records(self.info.id, problems, with_parts=False)
+        return [*map(_fingerprint, messages), *map(_fingerprint, rows)]
 
-    def inherited(self, messages: list[StoredMessage], originals: Originals) -> dict[str, str]:
-        """The ids of the messages that an older session holds too, each with that session's."""
+    def inherited(self, records: list[Record], originals: Originals) -> dict[str, str]:
+        """The ids of the records that an older session holds too, each with that session's."""
+        start = self.seniority[0]
         return {
-            message.id: owner
-            for message in messages
-            if message.info.time.created < self.seniority[0]
-            if (owner := originals.owner(self.info.id, _fingerprint(message.info)))
+            record.id: owner
+            for record in records
+            if record.created < start
+            if (owner := originals.owner(self.info.id, _fingerprint(record)))
         }
 
+    def warn_of_parted_copies(self, records: list[Record], problems: Problems) -> None:
+        for copy in self.lesser_copies:
+            theirs = {(each.id, each.created) for each in copy.read(Problems(), with_parts=False)}
+            if lost := theirs - {(each.id, each.created) for each in records}:
+                problems.warn(
+                    copy.file,
+                    f"session {self.info.id} has parted ways with its copy in {self.file}, which"
+                    f" was read instead. Messages that only it holds: {len(lost)}.",
+                )
 
-def _fingerprint(info: MessageInfo) -> bytes:
-    """A copy gets a new id, but keeps its role, times and tokens."""
-    parts = [info.time] if isinstance(info, User) else [info.time, info.tokens]
-    return hashlib.blake2b(msgspec.json.encode(parts), digest_size=12).digest()
+
+def _fingerprint(record: Record) -> int:
+    """A fork's copy gets a new id, but keeps its role, start and tokens, even across versions."""
+    info = record.info
+    counts = isinstance(info, v1.Assistant | v2.Request) and info.tokens
+    counts = counts or TokenCounts()
+    is_answer = isinstance(info, v1.Assistant | v2.Assistant)
+    return hash((is_answer, record.created, counts.input, counts.cache, counts.output))

@@ -1,12 +1,16 @@
 """The store before 1.2: a JSON file for each session, message and part."""
 
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 
-from braindump_core import Problems, find_files, read_json
+from braindump_core import Problems, find_files, last_change, read_json
 
-from ._records import MessageInfo, Part, SessionInfo, StoredMessage, without_ids
+from ._records import SessionInfo
+from ._stored import StoredSession
+from ._v1_records import MessageInfo, Part, StoredMessage, without_ids
+from ._v2_records import StoredRow
 
 
 class Tree(Struct, frozen=True):
@@ -14,32 +18,37 @@ class Tree(Struct, frozen=True):
 
     path: Path
 
-    def sessions(self, problems: Problems) -> list[tuple[SessionInfo, Path]]:
+    def sessions(self, problems: Problems) -> list[StoredSession]:
         found = []
         for file in _json_files(self.path / "session", problems):
             if file.parents[1] == self.path / "session":
                 info = read_json(file, SessionInfo, problems) or SessionInfo()
                 info.id = file.stem
-                found.append((info, file))
+                found.append(StoredSession(info, self, file))
         return found
 
     def owners(self) -> list[tuple[str, Path]]:
         """The ids of the sessions that have messages."""
         return [(folder.name, folder) for folder in sorted((self.path / "message").glob("[!.]*/"))]
 
+    def last_change(self, session_id: str) -> datetime | None:
+        return last_change(self._message_files(session_id, Problems()))
+
     def size(self, session_id: str) -> int:
-        """How many messages and parts a session has."""
-        files = _json_files(self.path / "message" / session_id, Problems())
+        files = self._message_files(session_id, Problems())
         return sum(1 + len(_json_files(self.path / "part" / f.stem, Problems())) for f in files)
 
-    def messages(
-        self, session_id: str, problems: Problems, *, with_parts: bool = True
-    ) -> list[StoredMessage]:
+    def records(
+        self, session_id: str, problems: Problems, *, with_parts: bool
+    ) -> tuple[list[StoredMessage], list[StoredRow]]:
         return [
             StoredMessage(file.stem, info, self._parts(file.stem, problems) if with_parts else [])
-            for file in _json_files(self.path / "message" / session_id, problems)
+            for file in self._message_files(session_id, problems)
             if (info := read_json(file, MessageInfo, problems))
-        ]
+        ], []
+
+    def _message_files(self, session_id: str, problems: Problems) -> list[Path]:
+        return _json_files(self.path / "message" / session_id, problems)
 
     def _parts(self, message_id: str, problems: Problems) -> list[Part]:
         files = _json_files(self.path / "part" / message_id, problems)

@@ -1,0 +1,61 @@
+"""Where a client keeps its data. The readers are imported only if there is any."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    Session,
+    SessionRef,
+    find_files,
+    folder_from_env,
+)
+
+
+class Client(Struct, frozen=True):
+    """OpenCode, or a program that is built on it."""
+
+    name: str  # Of its command, its folder and its database.
+    channels: tuple[str, ...]  # Patterns for the databases of builds other than releases.
+    reasoning_apart_since: tuple[int, ...] | None = None  # A version, if one is known.
+
+    def discover(self, homes: list[Home], problems: Problems) -> Discovery:
+        searched, databases, trees = [], [], []
+        for home in homes:
+            data = folder_from_env(home, "XDG_DATA_HOME", default=".local/share") / self.name
+            variable = home.env.get(f"{self.name.upper()}_DB")
+            named = [data / variable] if variable else []
+            searched += [data, *named]
+            if os.path.isdir(data):
+                databases += self._databases_in(data)
+                trees.append(data / "storage")
+            else:
+                find_files(data, "*.db", problems)  # It warns of a locked folder or a broken link.
+            databases += named
+        databases = list(filter(os.path.lexists, databases))
+        if not databases and not trees:
+            return Discovery(searched, [])
+        from ._discover import find_sessions
+
+        return Discovery(searched, find_sessions(databases, trees, problems))
+
+    def read(self, ref: SessionRef, problems: Problems) -> Session | None:
+        from ._session import read_session
+
+        return read_session(self, ref.id, ref.notes, problems)
+
+    def keeps_reasoning_apart(self, version: str | None) -> bool | None:
+        """Whether this version leaves reasoning out of `output`. None if that is not known."""
+        if self.reasoning_apart_since is None:
+            return None
+        numbers = re.findall(r"[0-9]{1,9}", version or "")[:3]
+        return tuple(map(int, numbers)) >= self.reasoning_apart_since
+
+    def _databases_in(self, data: Path) -> list[Path]:
+        others = (path for pattern in self.channels for path in data.glob(pattern))
+        return [data / f"{self.name}.db", *sorted(others)]

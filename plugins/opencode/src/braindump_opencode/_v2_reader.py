@@ -1,0 +1,144 @@
+"""Turn version 2's rows into a thread's entries."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from braindump_core import Block, Message, Text, Thinking, ToolResult, ToolUse, Unknown
+
+from ._records import ReasoningPart, TextPart, to_media, to_time
+from ._thread import Thread
+from ._tools import TOOLS, completed, errored, feedback_in, is_declined
+from ._v2_records import (
+    Assistant,
+    Compaction,
+    Error,
+    File,
+    Idle,
+    Injected,
+    Request,
+    Shell,
+    ShellOutput,
+    StoredRow,
+    Tool,
+    User,
+)
+
+# Any other message of a `permission.rejected` is what the person typed into their refusal.
+_CLIENTS_WORDS = ("Permission ", "The user ")
+
+
+class V2Reader:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
+        self._awaits_tools = False  # The latest answer called tools, so another will follow.
+        # The outcomes that the next `idle` would be the first to tell of. It repeats an answer's,
+        # and also follows a /compact, which is no part of a turn.
+        self._untold: set[str] = set()
+
+    def add(self, row: StoredRow, *, inherited: bool, hidden: bool) -> None:
+        self._thread.at(to_time(row.created), row.id, inherited=inherited, hidden=hidden)
+        match data := row.info:
+            case Assistant():
+                self._add_answer(data)
+            case User():
+                content = [Text(data.text), *_blocks(data.files or [])]
+                self._thread.user(content, data.text, while_busy=self._awaits_tools)
+                self._untold = {"interrupted", "failed"}
+            case Idle():
+                self._end_with(data.outcome, data.error)
+                self._awaits_tools, self._untold = False, set()
+            case Compaction():
+                self._add_compaction(data)
+            case Shell(output=output):
+                text = output.output if isinstance(output, ShellOutput) else output
+                self._thread.shell_escape(data.command, text or "")
+            case Injected():
+                self._thread.note(data.text)
+
+    def _add_answer(self, answer: Assistant) -> None:
+        blocks = _blocks(answer.content)
+        message = self._add_request(answer, blocks)
+        uses = (block for block in blocks if type(block) is ToolUse)
+        for tool in answer.content:
+            if type(tool) is Tool:
+                self._add_result(next(uses), tool, message.id)
+        self._awaits_tools = answer.finish == "tool-calls" and not answer.error
+        self._untold = {"interrupted", "failed"}
+        if answer.error:
+            outcome = "interrupted" if answer.error.type == "aborted" else "failed"
+            self._end_with(outcome, answer.error, to_time(answer.time.completed))
+
+    def _add_compaction(self, compaction: Compaction) -> None:
+        if compaction.summary or compaction.tokens:
+            self._add_request(compaction, [Text(compaction.summary)])
+        if not compaction.error:
+            self._thread.compaction()
+        elif compaction.error.type != "aborted":
+            self._untold.add("failed")
+            self._end_with("failed", compaction.error)
+
+    def _add_request(self, request: Request, blocks: list[Block]) -> Message:
+        model, counts = request.model, request.tokens
+        end, is_summary = to_time(request.time.completed), type(request) is Compaction
+        message = self._thread.response(
+            blocks, model.id, end, is_summary=is_summary, is_billed=bool(counts)
+        )
+        if counts:
+            self._thread.bill(
+                message, counts, model.provider_id, request.cost, reasoning_apart=True
+            )
+        return message
+
+    def _add_result(self, use: ToolUse, tool: Tool, answer_id: str) -> None:
+        state, time = tool.state, to_time(tool.time.completed)
+        self._thread.launch_from(use, state.metadata)
+        blocks, feedback = _blocks(state.content or []), None
+        if state.status == "completed":
+            output = "\n".join(block.text for block in blocks if type(block) is Text)
+            result = completed(use, output, state.metadata)
+        elif state.status == "error":
+            result, feedback = _errored(use, state.error or Error())
+        else:
+            return
+        media = (block for block in blocks if type(block) is not Text)
+        self._thread.result(result, *media, time=time).parent_id = answer_id
+        if feedback:
+            self._thread.event("mid_turn_message", feedback, time=time)
+
+    def _end_with(self, outcome: str, error: Error | None, time: datetime | None = None) -> None:
+        if outcome not in self._untold:
+            return
+        self._untold.remove(outcome)
+        if outcome == "interrupted":
+            self._thread.event("interrupt", time=time)
+        else:
+            text = (error.message or error.type) if error else ""
+            self._thread.event("api_error", text or outcome, time=time)
+
+
+def _errored(use: ToolUse, error: Error) -> tuple[ToolResult, str | None]:
+    """The result, and what the person typed if they refused."""
+    result, feedback = errored(use, error.message), feedback_in(error.message)
+    if error.type == "permission.rejected":
+        result.outcome = "refused"
+        if not error.message.startswith(_CLIENTS_WORDS):
+            feedback = error.message
+    elif error.type == "aborted" and not is_declined(error.message):
+        result.outcome = "stopped"
+    return result, feedback
+
+
+def _blocks(content: Iterable[TextPart | ReasoningPart | Tool | File | Unknown]) -> list[Block]:
+    blocks: list[Block] = []
+    for item in content:
+        if type(item) is TextPart:
+            blocks.append(Text(item.text))
+        elif type(item) is Tool:
+            blocks.append(TOOLS.use(item.id, item.name, item.state.input))
+        elif type(item) is ReasoningPart:
+            blocks.append(Thinking(item.text))
+        elif type(item) is File:
+            blocks.append(to_media(item.mime, item.uri, item.data))
+        elif type(item) is Unknown:
+            blocks.append(item)
+    return blocks

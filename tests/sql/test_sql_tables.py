@@ -257,5 +257,5 @@ def test_one_query_lists_the_files_that_any_agent_edited():
 
     edits = rows(History(homes=homes), query)
 
-    assert {agent for agent, _ in edits} >= {"claude", "codex", "gemini", "goose"}
+    assert {agent for agent, _ in edits} >= {"claude", "codex", "gemini", "goose", "opencode"}
     assert all(path.startswith("/") for _, path in edits)

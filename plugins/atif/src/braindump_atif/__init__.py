@@ -10,6 +10,7 @@ from braindump_core import History, Output, Session, encode_json, hookimpl
 from ._trajectory import convert_session
 
 WORKER_SAFE = True
+YIELDS_NAME = True
 
 
 @hookimpl

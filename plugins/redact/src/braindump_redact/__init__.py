@@ -8,6 +8,10 @@ from msgspec import Struct
 
 from braindump_core import Option, Session, hookimpl
 
+from ._redactor import Redactor
+from ._users import UserNames
+from ._walk import redacted_copy
+
 WORKER_SAFE = True
 
 
@@ -32,10 +36,6 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def transform_session(session: Session, options: Options, tally: Counter[str]) -> Session:
-    # Importing the rules compiles them, and `--help` needs only the options.
-    from ._redactor import Redactor
-    from ._users import UserNames
-    from ._walk import redacted_copy
 
     users = UserNames(session.working_dir or "", session.file)
     return redacted_copy(session, Redactor(users.rule, options.redact_pattern, tally))

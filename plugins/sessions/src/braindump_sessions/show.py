@@ -36,6 +36,7 @@ from ._table import session_table
 
 OVERVIEW = ("Find and read", "Print a session, and the command that resumes it.")
 WORKER_SAFE = True
+YIELDS_NAME = True
 
 _CANDIDATES_SHOWN = 20
 

@@ -331,3 +331,26 @@ def test_a_session_that_the_archive_would_not_give_back_is_an_error(
 
     assert (result.returncode, "database" in result.stdout) == (1, False)
     assert "lacks 1 session of acme" in result.stderr
+
+
+def test_what_a_source_extracts_is_archived(install, home, vault):
+    code = """
+        @hookimpl
+        def discover_sessions(homes):
+            log = homes[0].path / ".acme/log"
+            return Discovery([], [SessionRef("s", None, None, log)] if log.exists() else [])
+
+        @hookimpl
+        def parse_session(): ...
+
+        @hookimpl
+        def extract_for_archive():
+            return {".acme/usage": b"7 tokens"}
+    """
+    install("source", "acme", code)
+    (home / ".acme").mkdir()
+    (home / ".acme/log").write_text("Hi")
+
+    assert archive(vault) == "2 files of 1 session: 2 new, 0 updated, 0 unchanged."
+    assert archive(vault) == "2 files of 1 session: 0 new, 0 updated, 2 unchanged."
+    assert (vault / ".acme/usage").read_bytes() == b"7 tokens"

@@ -10,10 +10,21 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from braindump_core import History, Option, Output, Problems, SessionRef, UsageError, hookimpl
+from braindump_core import (
+    BraindumpError,
+    History,
+    Option,
+    Output,
+    Problems,
+    SessionRef,
+    UsageError,
+    hookimpl,
+)
 
 from ._archive import Archive
 from ._location import check_location
+
+OVERVIEW = ("Keep and export", "Copy the logs to a folder that outlives the agents' clean-ups.")
 
 
 class Options(Struct):
@@ -43,6 +54,13 @@ def run_command(history: History, output: Output, options: Options) -> None:
 
     archive = Archive(folder, history.problems)
     outcomes = Counter(archive.add(place, source) for place, source in files)
+    for ref in refs:
+        try:
+            extracts = history.extracts(ref)
+        except BraindumpError as error:
+            history.problems.error(ref.file, f"{error} A part of it was not archived.", error)
+            continue
+        outcomes.update(archive.add(place, ref.file, data) for place, data in extracts.items())
     if not outcomes["failed"]:
         _report_missing(refs, folder, history.problems)
 
@@ -52,7 +70,7 @@ def run_command(history: History, output: Output, options: Options) -> None:
     usual = [f"{outcomes[outcome]} {outcome}" for outcome in ("new", "updated", "unchanged")]
     rare = [f"{outcomes[o]} {o}" for o in ("not replaced", "failed") if outcomes[o]]
     archived = _count(sum(bool(ref.files) for ref in refs), "session")
-    output.write(f"{_count(len(files), 'file')} of {archived}: {', '.join(usual + rare)}.\n")
+    output.write(f"{_count(outcomes.total(), 'file')} of {archived}: {', '.join(usual + rare)}.\n")
 
 
 def _report_missing(refs: list[SessionRef], folder: Path, problems: Problems) -> None:

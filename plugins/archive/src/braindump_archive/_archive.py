@@ -32,13 +32,15 @@ class Archive:
         except OSError as error:
             raise BraindumpError(f"cannot make {folder}: {error.strerror}.") from error
 
-    def add(self, place: str, source: Path) -> Outcome:
-        """Bring the copy of one file up to date. A failure is reported, and harms no copy."""
+    def add(self, place: str, source: Path, extract: bytes | None = None) -> Outcome:
+        """Bring the copy of a file or extract up to date. A failure is reported, and harms none."""
         if not self._holds(place):
             message = f"was not archived: its place, {place!r}, leads outside {self._folder}."
             self._problems.error(source, message)
             return "failed"
         try:
+            if extract is not None:
+                return self._update_extract(place, source, extract)
             return self._update(place, source)
         except OSError as error:
             if error.filename != str(source):  # A full disk fails every file: say it once.
@@ -82,6 +84,18 @@ class Archive:
             except _OvertakenError:
                 return "unchanged"
         return "updated" if copy else "new"
+
+    def _update_extract(self, place: str, source: Path, extract: bytes) -> Outcome:
+        target = self._folder / place
+        earlier = target.read_bytes() if _status(target) else None
+        if earlier == extract:
+            return "unchanged"
+        if earlier and not extract.startswith(earlier):
+            self._set_aside(place, len(earlier), source)
+        _make_private_folders(target.parent)
+        with replace_file(target) as file:
+            file.write(extract)
+        return "new" if earlier is None else "updated"
 
     def _set_aside(self, place: str, size: int, source: Path) -> None:
         aside = f"{REPLACED}/{place}.{size}"

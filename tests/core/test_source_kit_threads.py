@@ -126,6 +126,16 @@ def test_a_refusal_is_no_interrupt_if_the_model_carries_on():
     assert kinds(thread) == ["human", "mid_turn_message", "model"]
 
 
+def test_a_logged_interrupt_takes_the_place_of_a_refusals():
+    thread = ThreadBuilder()
+
+    thread.interrupt_unless_answered()
+    thread.event("interrupt")
+    thread.answer("A late word.")
+
+    assert kinds(thread) == ["interrupt", "model"]
+
+
 def test_cache_counts_are_taken_out_of_the_prompt():
     counted = disjoint_tokens(prompt=100, cache_read=70, cache_write=20, output=5)
 

@@ -90,9 +90,7 @@ class ThreadBuilder:
 
     def answer(self, content: Content, model: str | None = None) -> Message:
         """Add what the model wrote, with its tool uses."""
-        if self._may_carry_on:
-            self._may_carry_on = False
-            self.entries.pop()
+        self._withdraw_interrupt()
         message = self._message("model", content)
         message.role, message.model = "assistant", model
         return message
@@ -138,13 +136,14 @@ class ThreadBuilder:
     def event(self, kind: EventKind, text: str = "", *, time: datetime | None = None) -> None:
         """Add an interrupt, a failed request or a skill that the person typed."""
         if not self._record.inherited:
+            if kind == "interrupt":
+                self._withdraw_interrupt()  # This one takes its place.
             self._add(Event(kind, time or self._record.timestamp, text))
 
     def interrupt_unless_answered(self, time: datetime | None = None) -> None:
         """End the turn with an interrupt, unless the model answers again, as after a refusal."""
         if not self._record.inherited:
-            if self._may_carry_on:
-                self.entries.pop()
+            self._withdraw_interrupt()
             self.entries.append(Event("interrupt", time or self._record.timestamp))
             self._may_carry_on = True
 
@@ -174,6 +173,11 @@ class ThreadBuilder:
             message.id = id
         self._add(message)
         return message
+
+    def _withdraw_interrupt(self) -> None:
+        if self._may_carry_on:
+            self._may_carry_on = False
+            self.entries.pop()
 
     def _add(self, entry: Entry) -> None:
         if self._may_carry_on:

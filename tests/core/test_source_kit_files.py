@@ -64,6 +64,17 @@ def test_an_absent_folder_and_a_sound_link_are_no_problem(tmp_path):
     assert not problems
 
 
+@pytest.mark.parametrize(("depth", "found"), [(0, "a"), (1, "ab"), (None, "abc")])
+def test_the_search_goes_only_as_deep_as_asked(tmp_path, depth, found):
+    (tmp_path / "one/two").mkdir(parents=True)
+    for name in ("a.log", "one/b.log", "one/two/c.log"):
+        (tmp_path / name).touch()
+
+    files = find_files(tmp_path, "*.log", Problems(), depth=depth)
+
+    assert [file.stem for file in files] == list(found)
+
+
 def test_places_are_absent_only_if_none_of_them_is_there(tmp_path):
     (tmp_path / "acme.db").touch()
     absent = [tmp_path / "absent/logs", tmp_path / "acme.db/logs"]

@@ -15,12 +15,16 @@ _BROKEN_LINK = (
 )
 
 
-def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
+def find_files(
+    folder: Path, pattern: str, problems: Problems, *, depth: int | None = None
+) -> list[Path]:
     """List the regular files at any depth whose names match a pattern such as `*.jsonl`.
 
     Unlike `Path.rglob`, it reports what it cannot enter, and follows symbolic links without
     looping. A folder that does not exist is empty, but a link to nothing is reported, since it may
     lead to a drive that is not mounted. The order is the same on every run.
+
+    `depth` limits how many levels of subfolders it enters: 0 for none.
     """
     files: list[Path] = []
     visited = set()
@@ -41,11 +45,13 @@ def find_files(folder: Path, pattern: str, problems: Problems) -> list[Path]:
             problems.warn(current, f"cannot be listed ({cause_of(error)}). It was left out.")
             continue
         wanted = set(matching(entries, pattern))
+        may_descend = depth is None or len(current.parts) - len(folder.parts) < depth
         # Real folders go first, so that a file is found by its own path rather than a link's.
         for name in sorted(entries, key=lambda name: (entries[name].is_symlink(), name)):
             try:
                 if entries[name].is_dir():
-                    pending.append(current / name)
+                    if may_descend:
+                        pending.append(current / name)
                 elif name in wanted and entries[name].is_file():
                     files.append(current / name)
                 elif name in wanted:

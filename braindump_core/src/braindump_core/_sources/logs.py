@@ -60,6 +60,7 @@ def find_logs(
     problems: Problems,
     *,
     place: str,
+    depth: int | None = None,
 ) -> list[LogFile[T]]:
     """List the files that `find_files` finds and in which `read_head` finds a session.
 
@@ -74,7 +75,7 @@ def find_logs(
     about a session that they did not select.
     """
     logs = []
-    for path in find_files(folder, pattern, problems):
+    for path in find_files(folder, pattern, problems, depth=depth):
         damage = Problems()
         head = read_head(path, damage)
         if head is None and damage:

@@ -253,12 +253,17 @@ def test_what_another_agent_sent_is_no_mid_turn_message(home, rows):
 
 
 REFUSAL = "The user doesn't want to proceed. To tell you how to proceed, the user said:\nKeep it"
+OLD_REFUSAL = (
+    "The user doesn't want to proceed. "
+    "The user provided the following reason for the rejection:  Keep it"
+)
 
 
 @pytest.mark.parametrize(
     ("result", "typed"),
     [
         (tool_result("t1", REFUSAL, True), ["Keep it"]),
+        (tool_result("t1", OLD_REFUSAL, True), ["Keep it"]),
         (
             tool_result("t1", f"{REFUSAL}\n\nNote: The user's next message may contain", True),
             ["Keep it"],

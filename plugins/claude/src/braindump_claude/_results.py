@@ -18,7 +18,7 @@ _REFUSAL = re.compile(
     | File\ is\ in\ a\ directory\ that\ is\ denied\ by\ your\ permission\ settings""",
     re.VERBOSE | re.DOTALL,
 )
-_BEFORE_FEEDBACK = "the user said:"
+_BEFORE_FEEDBACK = re.compile("the user said:|provided the following reason for the rejection:")
 _AFTER_FEEDBACK = "\n\nNote: The user's next message may contain"
 
 
@@ -37,5 +37,6 @@ def words_in_refusal(result: ToolResult, row: UserRow) -> str:
     if row.user_feedback is not None:
         return row.user_feedback
     if result.outcome == "refused" and result.text.startswith("The user doesn't want to"):
-        return result.text.partition(_BEFORE_FEEDBACK)[2].partition(_AFTER_FEEDBACK)[0].strip()
+        _, *words = _BEFORE_FEEDBACK.split(result.text, maxsplit=1)
+        return "".join(words).partition(_AFTER_FEEDBACK)[0].strip()
     return ""

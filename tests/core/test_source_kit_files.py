@@ -10,6 +10,7 @@ from braindump_core import (
     Home,
     Problems,
     all_absent,
+    distinct_copies,
     find_files,
     find_logs,
     folder_from_env,
@@ -124,3 +125,13 @@ def test_a_ref_has_its_files_by_their_standard_places_and_their_latest_change(tm
 def test_the_last_change_is_unknown_if_any_files_is(tmp_path):
     assert last_change([tmp_path, tmp_path / "absent"]) is None
     assert last_change([]) is None
+
+
+def test_a_copy_that_only_begins_another_is_left_out(tmp_path):
+    texts = {"short": "a", "long": "ab", "same": "ab", "parted": "ac"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+
+    kept = distinct_copies(tmp_path / name for name in [*texts, "unreadable"])
+
+    assert [path.name for path in kept] == ["long", "parted", "unreadable"]

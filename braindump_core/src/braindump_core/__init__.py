@@ -35,6 +35,7 @@ from ._reports.output import Output
 from ._reports.replace import replace_file
 from ._reports.resume import resume_line
 from ._reports.text import cell_width, fit, format_duration, one_line, plural, printable, wrap
+from ._sources.copies import distinct_copies
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
 from ._sources.files import all_absent, find_files
 from ._sources.folders import folder_from_env
@@ -104,6 +105,7 @@ __all__ = [
     "columns_or_null",
     "decode_json",
     "disjoint_tokens",
+    "distinct_copies",
     "encode_json",
     "fetch_rows",
     "find_files",

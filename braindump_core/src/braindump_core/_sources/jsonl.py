@@ -25,7 +25,7 @@ _CHUNK = 1 << 20
 _UTF_16 = "is UTF-16, not UTF-8, and was left out. Save it as UTF-8."
 
 
-def _open(path: Path) -> IO[bytes]:
+def open_log(path: Path) -> IO[bytes]:
     return open(path, "rb", buffering=1 << 18)
 
 
@@ -38,7 +38,7 @@ def read_jsonl(
     path: Path, record_type: object, problems: Problems, *, opener: Opener = ...
 ) -> Iterator[Any]: ...
 def read_jsonl(
-    path: Path, record_type: Any, problems: Problems, *, opener: Opener = _open
+    path: Path, record_type: Any, problems: Problems, *, opener: Opener = open_log
 ) -> Iterator[Any]:
     """Yield each line as `record_type`: a msgspec struct, or a union of tagged ones.
 

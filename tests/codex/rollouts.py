@@ -38,6 +38,11 @@ def item(kind, **fields):
     return line("response_item", type=kind, **fields)
 
 
+def completed(kind, turn=None, /, **fields):
+    """An `item_completed`, of the turn `uuid(turn)` if it names one."""
+    return event("item_completed", turn_id=turn and uuid(turn), item={"type": kind, **fields})
+
+
 def header(born, **fields):
     return line(
         "session_meta", **{"id": uuid(born), "timestamp": at(born), "cwd": "/shop"} | fields

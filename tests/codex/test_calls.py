@@ -134,3 +134,27 @@ def test_answers_without_usage_are_unknown_and_not_zero(home):
     [turn] = turns_of(home, prompt("Go"), answer())
 
     assert turn.tokens_unknown
+
+
+def test_each_call_has_the_provider_and_tier_that_were_set_before_it(home):
+    def settings(**fields):
+        return event("thread_settings_applied", thread_settings=fields)
+
+    write(
+        home,
+        0,
+        exchange("A", 1),
+        *(settings(service_tier="priority"), exchange("B", 2)),
+        *(settings(service_tier="flex", model_provider_id="azure"), exchange("C", 3)),
+        *(settings(), exchange("D", 4)),
+        model_provider="openai",
+    )
+    write(home, 50, exchange("E", 5), parent_thread_id=uuid(0), model_provider="ollama")
+
+    assert [(call.provider, call.fast, call.tier) for call in read(home)[0].calls()] == [
+        ("openai", False, None),
+        ("openai", True, None),
+        ("azure", False, "flex"),
+        ("azure", False, None),
+        ("ollama", False, None),
+    ]

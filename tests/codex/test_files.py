@@ -1,7 +1,25 @@
 """Where rollouts are found, and which copy is read."""
 
+import os
+from datetime import timedelta
+
+import pytest
+
 from braindump_core import History
-from codex.rollouts import at, compress, exchange, messages, outputs, prompts, read, uuid, write
+from codex.rollouts import (
+    START,
+    at,
+    compress,
+    exchange,
+    messages,
+    outputs,
+    prompts,
+    read,
+    read_damaged,
+    spawned_by,
+    uuid,
+    write,
+)
 from support import run, run_json, sessions, write_jsonl
 
 
@@ -112,3 +130,68 @@ def test_a_threads_files_are_told_apart_whatever_form_its_ids_have(home):
     [session] = read(home)
 
     assert (prompts(session), outputs([session])) == (["A", "B"], [3])
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_copies_that_parted_ways_get_a_warning_and_are_all_archived(home, tmp_path, packed):
+    other, vault = tmp_path / "desktop", tmp_path / "vault"
+    write(home, 0, exchange("A", 1), exchange("Here, at some length", 2))
+    lesser = write(other, 0, exchange("A", 1), exchange("There", 4))
+    write(other, 10, exchange("Unrelated", 8))
+    if packed:
+        compressed(lesser)
+
+    run("archive", vault, "--home", other, "--home", home)
+
+    for homes in [(home, other), (other, home), (vault,)]:
+        found, [warning] = read_damaged(*homes)
+        assert outputs(found) == [3, 8]
+        assert "has parted ways" in warning and warning.endswith("only it holds: 2.")
+    assert outputs(read(home, other, session_id=uuid(10))) == [8]
+
+
+def test_a_copy_that_is_longer_only_in_bytes_loses_nothing(home, tmp_path):
+    padded = write(tmp_path, 0, exchange("A", 1))
+    padded.write_bytes(padded.read_bytes().replace(b"\n", b" " * 999 + b"\r\n"))
+    write(home, 0, exchange("A", 1), exchange("B", 2))
+
+    assert outputs(read(tmp_path, home)) == [3]
+
+
+def test_xcodes_sessions_and_every_homes_titles_are_archived(home, tmp_path):
+    homes = [home, tmp_path / "desktop", tmp_path / "mac"]
+    for born, each in enumerate(homes):
+        write(each, born, exchange("A", 1))
+        entry = {"id": uuid(born), "thread_name": each.name}
+        write_jsonl(each / ".codex/session_index.jsonl", entry)
+    xcode = homes[2] / "Library/Developer/Xcode/CodingAssistant"
+    xcode.mkdir(parents=True)
+    (homes[2] / ".codex").rename(xcode / "codex")
+
+    run("archive", tmp_path / "vault", *(word for each in homes for word in ("--home", each)))
+
+    assert [session.title for session in read(tmp_path / "vault")] == [h.name for h in homes]
+
+
+@pytest.mark.parametrize("latest", range(3))
+def test_a_session_was_last_active_when_any_of_its_logs_changed(home, tmp_path, latest):
+    logs = [
+        write(home, 0, exchange("A", 1), exchange("B", 2)),
+        write(tmp_path, 0, exchange("A", 1)),
+        write(home, 10, exchange("C", 4), source=spawned_by(0)),
+    ]
+    for number, log in enumerate(logs):
+        os.utime(log, (0, (START + timedelta(days=number == latest)).timestamp()))
+
+    [ref] = History(agents="codex", homes=[home, tmp_path]).refs()
+
+    assert ref.last_active == START + timedelta(days=1)
+
+
+def test_the_branch_is_that_of_the_file_with_the_most_calls(home):
+    write(home, 0, exchange("A", 1), git={"branch": "main"})
+    write(home, 0, exchange("B", 2), exchange("C", 4), part=100, git={"branch": "tax"})
+
+    [session] = read(home)
+
+    assert (session.git_branch, session.resume) == ("tax", ["codex", "resume", uuid(0)])

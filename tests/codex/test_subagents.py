@@ -1,8 +1,10 @@
 import json
 
 from codex.rollouts import (
+    completed,
     event,
     exchange,
+    item,
     messages,
     outputs,
     prompt,
@@ -90,3 +92,18 @@ def test_a_loop_of_parents_loses_nothing(home):
     write(home, 20, exchange("C", 4), source=spawned_by(20))
 
     assert outputs(read(home)) == [3, 4]
+
+
+def test_a_script_can_launch_subagents(home):
+    write(home, 10, exchange("A", 2), source=spawned_by(0))
+    write(home, 20, exchange("B", 4), source=spawned_by(0))
+
+    [turn] = turns_of(
+        home,
+        prompt("Go"),
+        item("custom_tool_call", name="exec", input="tools.agents__spawn_agent(brief)"),
+        completed("CollabAgentToolCall", tool="spawn_agent", receiver_thread_ids=[uuid(10)]),
+        completed("SubAgentActivity", kind="started", agent_thread_id=uuid(20)),
+    )
+
+    assert [run.tokens.output for run in turn.subagents] == [2, 4]

@@ -7,6 +7,7 @@ import pytest
 from braindump_core import Media, Skill, Text, Thinking, ToolResult, ToolUse, Unknown
 from codex.rollouts import (
     answer,
+    completed,
     event,
     exchange,
     item,
@@ -25,11 +26,8 @@ from codex.rollouts import (
 
 STARTED = event("task_started")
 INTERRUPTED = event("turn_aborted", reason="interrupted")
+SENT = completed("UserMessage", content=[{"text": "Go"}])
 IMAGE = {"type": "input_image", "image_url": "data:image/png;base64,QUJD"}
-
-
-def completed(text):
-    return event("item_completed", item={"type": "UserMessage", "content": [{"text": text}]})
 
 
 def test_only_the_message_before_a_prompt_event_is_human(home):
@@ -45,10 +43,10 @@ def test_only_the_message_before_a_prompt_event_is_human(home):
 @pytest.mark.parametrize(
     "lines",
     [
-        [user("Go"), completed("Go")],
+        [user("Go"), SENT],
         [user("Go", ["user.text"])],
-        [user("Go", ["user.text"]), completed("Go"), event("user_message", message="Go")],
-        [user("Go", ["user.text"]), user("<hook>", ["hooks.context"]), completed("Go")],
+        [user("Go", ["user.text"]), SENT, event("user_message", message="Go")],
+        [user("Go", ["user.text"]), user("<hook>", ["hooks.context"]), SENT],
         [user("<environment_context>"), event("user_message", message="Go")],
         [
             user("Rules"),
@@ -163,6 +161,8 @@ def wrapped(output, code):
         ("unable to locate image at x", "failed", None),
         ("apply_patch verification failed: x", "failed", None),
         ("failed to parse function arguments: x", "failed", None),
+        ("apply_patch verification failed: not found:\nrejected by user", "failed", None),
+        ("write_stdin failed: x", "failed", None),
         ("exec_command failed: x", "failed", None),
         ("It says exec_command failed", "ok", None),
         ('exec_command failed: Rejected("rejected by user")', "refused", None),
@@ -232,3 +232,9 @@ def test_repeats_and_unknown_records_add_nothing(home):
     [session] = read(home)
 
     assert [(m.origin, m.text) for m in session.entries] == [("human", "Go"), ("model", "Done.")]
+
+
+def test_a_compaction_before_a_tasks_prompt_does_not_make_it_a_mid_turn_message(home):
+    compaction = [answer("Summary"), line("compacted", message="Summary")]
+
+    assert len(turns_of(home, task(1, exchange("A", 1)), task(9, compaction, prompt("B")))) == 2

@@ -1,11 +1,10 @@
 """Count each API call once, though the client repeats its counters at every step."""
 
 from collections.abc import Hashable, Iterator
-from datetime import datetime
 
-from braindump_core import Call, Problems, disjoint_tokens
+from braindump_core import Problems
 
-from ._records import Header, Line, MessageItem, ModelItem, Settings, TokenCount, UsageRecord
+from ._records import Header, Line, MessageItem, ModelItem, TokenCount, UsageRecord
 from ._rollouts import Rollout, read_lines
 
 
@@ -43,24 +42,6 @@ def call_key(call: UsageRecord) -> Hashable:
 def call_keys(rollouts: list[Rollout], problems: Problems) -> Iterator[Hashable]:
     for rollout in rollouts:
         yield from map(call_key, find_calls(read_lines(rollout, problems), rollout.header).values())
-
-
-def make_call(
-    id_: str, record: UsageRecord, time: datetime | None, model: str | None, settings: Settings
-) -> Call:
-    counts, tier = record.usage, settings.service_tier
-    tokens = disjoint_tokens(
-        prompt=counts.input_tokens,
-        cache_read=counts.cached_input_tokens,
-        cache_write=counts.cache_write_input_tokens,
-        output=counts.output_tokens,
-    )
-    call = Call(id_, tokens, time, record.model or model, provider=settings.model_provider_id)
-    if tier in ("priority", "fast"):
-        call.fast = True
-    elif tier not in ("default", "auto"):
-        call.tier = tier
-    return call
 
 
 def _is_model_output(payload: object) -> bool:

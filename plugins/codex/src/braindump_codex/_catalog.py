@@ -1,7 +1,9 @@
 """What discovery learns, and hands on to parsing."""
 
 from collections.abc import Hashable
+from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -18,6 +20,9 @@ class ThreadLog(Struct, frozen=True, gc=False):
     """A session's main thread, or a subagent."""
 
     rollouts: list[Rollout]  # In the order in which they were written.
+    copies: list[Rollout]  # Those, and every other copy that may hold something more.
+    warnings: list[tuple[Path, str]]  # For whoever selects the session.
+    last_active: datetime | None
 
     @property
     def header(self) -> Header:

@@ -17,6 +17,7 @@ STOPPED: Verdict = ("stopped", None)
 
 _OUTPUT_LINE = re.compile(r"\nOutput:(?:\r?\n|$)")
 _EXIT_LINE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)(?=\r?$)", re.MULTILINE)
+_JSON_SUCCESS = re.compile(r'"metadata":\{"exit_code":0,"duration_seconds":[\d.]+\}\}$')
 _ABORT = re.compile(r"(?:Wall time:? [^\n]*\n)?aborted by user(?: after \S+)?\s*$")
 _REFUSAL = re.compile(
     r"(?:(?:exec command |patch )?rejected by user|user (?:rejected|cancelled) MCP tool call)\W*$"
@@ -86,6 +87,8 @@ def judge_scripts_commands(text: str) -> Verdict:
 
 
 def _judge_wrapping(text: str) -> Verdict | None:
+    if text.startswith('{"output":') and _JSON_SUCCESS.search(text, len(text) - 100):
+        return OK  # Most are, and need no decoding.
     if divider := _OUTPUT_LINE.search(text, 0, 500):
         if exit_line := _EXIT_LINE.search(text, 0, divider.start()):
             if exit_line[1] == "0":

@@ -4,7 +4,7 @@ import re
 
 from braindump_core import Message
 
-from ._records import ItemCompleted, UserMessage, UserMessageItem
+from ._records import ItemCompleted, MessageItem, UserMessage, UserMessageItem
 
 _PREAMBLES = (
     "# Context from my IDE setup:",
@@ -25,8 +25,10 @@ def prompt_in(payload: object) -> str | None:
     """The prompt that an event reports, if it does."""
     if type(payload) is UserMessage:
         return payload.message if payload.kind in (None, "plain") else None
-    if type(payload) is ItemCompleted and type(payload.item) is UserMessageItem:
-        return "\n".join(part.text for part in payload.item.content if part.text)
+    if type(payload) is UserMessageItem:
+        return "\n".join([part.text for part in payload.content if part.text])
+    if type(payload) is ItemCompleted:
+        return prompt_in(payload.item)
     return None
 
 
@@ -42,8 +44,9 @@ def hands_over_plan(prompt: str) -> bool:
     return _ACCEPTED_PLAN.match(prompt) is not None
 
 
-def begins_goal_round(text: str) -> bool:
-    return text.startswith(_GOAL_ROUND)
+def begins_goal_round(item: MessageItem, text: str) -> bool:
+    """Whether it is what the client sends before each round of work on a goal."""
+    return text.startswith(_GOAL_ROUND) or item.has_kind("goal.internal_context")
 
 
 def is_message_of(prompt: str, message: Message) -> bool:

@@ -125,7 +125,13 @@ class UserMessage(Struct, tag="user_message", gc=False):
     kind: str | None = None  # Early versions log injected context too, under other kinds.
 
 
-class UserMessageItem(Struct, tag="UserMessage", gc=False):
+class Completed(Struct, kw_only=True, gc=False):
+    """The item of an `item_completed`, which passes its turn on to it."""
+
+    turn_id: str | None = None
+
+
+class UserMessageItem(Completed, tag="UserMessage"):
     content: list[Passage]
 
 
@@ -185,20 +191,19 @@ class GoalUpdated(Struct, tag="thread_goal_updated", gc=False):
     goal: Goal | None = None
 
 
-class ReviewEntered(Struct, tag="EnteredReviewMode", gc=False):
+class ReviewEntered(Completed, tag="EnteredReviewMode"):
     user_facing_hint: str | None = None  # What was typed, or the name of what was picked.
 
 
-class ReviewExited(Struct, tag="ExitedReviewMode", gc=False):
+class ReviewExited(Completed, tag="ExitedReviewMode"):
     pass
 
 
-class ToolEnd(Struct, gc=False):
+class ToolEnd(Completed):
     """How something ended that a tool call began. In a script, its id is not the call's."""
 
     id: str | None = None
     call_id: str | None = None
-    turn_id: str | None = None
     status: str | None = None
     success: bool | None = None
 

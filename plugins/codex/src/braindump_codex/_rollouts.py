@@ -1,10 +1,8 @@
 """Read a rollout file: its head for discovery, or all of it."""
 
-import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any, cast
@@ -23,7 +21,7 @@ _NO_HEADER = "No `session_meta` record could be read"
 
 class Rollout(Struct, frozen=True, gc=False):
     path: Path
-    root: Path  # The Codex home that holds it.
+    place: str  # Its POSIX path under a standard home.
     header: Header
     header_lost: bool
     ancestor: str | None  # The farthest thread that it is known to descend from by forks.
@@ -33,22 +31,8 @@ class Rollout(Struct, frozen=True, gc=False):
         """Empty in a thread's first file. Each rewind starts another, with a later id."""
         return self.path.name.partition(".jsonl")[0].partition(f"{self.header.id}_")[2]
 
-    @property
-    def is_compressed(self) -> bool:
-        return self.path.suffix == ".zst"
 
-    def text_size(self) -> int:
-        size = 0
-        with suppress(Exception):  # Damage ends the count, and parsing reports it.
-            if not self.is_compressed:
-                return os.path.getsize(self.path)
-            with _open_zstd(self.path) as file:
-                for chunk in iter(lambda: file.read(1 << 16), b""):
-                    size += len(chunk)
-        return size
-
-
-def read_head(path: Path, root: Path, problems: Problems) -> Rollout | None:
+def read_head(path: Path, place: str, problems: Problems) -> Rollout | None:
     """None if the file holds no record.
 
     Damage is reported only then. Otherwise that waits until someone selects the session.
@@ -66,12 +50,12 @@ def read_head(path: Path, root: Path, problems: Problems) -> Rollout | None:
             if lost:  # This is the header of a fork's origin, which follows the fork's own.
                 header = Header(named_id, None, start, header.cwd, forked_from_id=header.id)
             header = replace(header, timestamp=header.timestamp or start)
-            return Rollout(path, root, header, lost, _ancestor(header, lines))
+            return Rollout(path, place, header, lost, _ancestor(header, lines))
         if isinstance(line.payload, TurnContext):
             cwd = cwd or line.payload.cwd
     if has_records:
         header = Header(named_id or path.name.partition(".jsonl")[0], None, start, cwd)
-        return Rollout(path, root, header, True, None)
+        return Rollout(path, place, header, True, None)
     if next(_read(path, Raw, problems), None) is not None:
         problems.warn(path, f"{_NO_HEADER}, as in Codex's earliest format. It was left out.")
     return None
@@ -93,12 +77,12 @@ def _ancestor(header: Header, lines: Iterator[Line]) -> str | None:
 
 
 def _read(path: Path, record_type: Any, problems: Problems) -> Iterator[Any]:
-    if path.suffix == ".zst":
-        return read_jsonl(path, record_type, problems, opener=_open_zstd)
-    return read_jsonl(path, record_type, problems)
+    return read_jsonl(path, record_type, problems, opener=open_text)
 
 
-def _open_zstd(path: Path) -> IO[bytes]:
+def open_text(path: Path) -> IO[bytes]:
+    if path.suffix != ".zst":
+        return open(path, "rb", buffering=1 << 16)
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

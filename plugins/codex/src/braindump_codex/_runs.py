@@ -5,6 +5,7 @@ from msgspec import Struct
 from braindump_core import ToolResult, ToolUse
 
 from ._outcomes import (
+    FAILED,
     OK,
     REFUSED,
     STOPPED,
@@ -57,15 +58,15 @@ class Runs:
         (run.results if run else self._orphans).append(result)
 
     def add_event(self, event: ToolEnd, turn_id: str | None) -> None:
-        command = None
         if isinstance(event, CommandEnd):
             if event.source == "user_shell":  # The person's own `!ls`.
                 return
-            self._ended_processes.add(str(event.process_id))
-            command = command_line(event.command)
+            self._ended_processes.add(str(event.process_id or ""))
         if run := self._by_id.get(event.call_id or event.id or ""):
             run.events.append(event)
-        elif waiting := self._awaited.get((turn_id, command)):
+            return
+        command = command_line(event.command) if isinstance(event, CommandEnd) else None
+        if waiting := self._awaited.get((turn_id, command)):
             waiting.pop().events.append(event)
         elif run := self._latest_script.get(turn_id):
             run.events.append(event)
@@ -92,18 +93,19 @@ class Runs:
             if stated is OK and verdict is not OK:
                 stated = STOPPED if self._was_stopped(event, run) else verdict
         if opening := judge_opening(text):
-            return stated if opening == ("failed", None) and stated[0] == "failed" else opening
+            return stated if opening == FAILED and stated[0] == "failed" else opening
         if run.events:
             # A command's output says what its event does, and in the words that the model saw.
             own = judge_text(run.use, text) if stated[0] == "failed" and not run.script else OK
             return own if own[0] == "failed" else stated
         if text.startswith("Script "):
             return OK if self._ended_processes else judge_scripts_commands(text)
-        match run.use:
-            case ToolUse(name="write_stdin", input={"session_id": process}):
-                if str(process) in self._ended_processes:  # It counts for the call that began it.
-                    return OK
-        return judge_text(run.use, text)
+        return OK if self._polls_ended_command(run.use) else judge_text(run.use, text)
+
+    def _polls_ended_command(self, use: ToolUse) -> bool:
+        """Whether it only fetched an ending that counts for the call that began the command."""
+        is_poll = use.name == "write_stdin" and isinstance(use.input, dict)
+        return is_poll and str(use.input.get("session_id")) in self._ended_processes
 
     def _was_stopped(self, event: ToolEnd, run: Run) -> bool:
         was_killed = isinstance(event, CommandEnd) and event.exit_code == _KILLED

@@ -1,6 +1,7 @@
 """Say what a tool call did: its kind, its files and its commands."""
 
 import re
+from functools import lru_cache
 
 from braindump_core import ToolKind, ToolTable, ToolUse, absolute_path, patch_paths
 
@@ -59,7 +60,7 @@ def _name(call: ToolCall) -> str:
 
 
 def _describe_script(use: ToolUse, script: Script) -> None:
-    kinds = {_TOOLS.use("", _without_namespace(tool)).kind for tool in script.tools}
+    kinds = set(map(_kind_in_script, script.tools))
     use.kind = min(kinds, key=_WEIGHTIEST_FIRST.index, default="other")
     if "shell" not in kinds:
         script.commands = []
@@ -68,8 +69,11 @@ def _describe_script(use: ToolUse, script: Script) -> None:
         use.paths = script.patched if use.kind == "edit" else script.paths
 
 
-def _without_namespace(tool: str) -> str:
-    return tool if tool.startswith(("mcp__", "web__")) else tool.rpartition("__")[2]
+@lru_cache
+def _kind_in_script(tool: str) -> ToolKind:
+    """A script names a tool with its namespace, as in `agents__spawn_agent`."""
+    name = tool if tool.startswith(("mcp__", "web__")) else tool.rpartition("__")[2]
+    return _TOOLS.use("", name).kind
 
 
 def _describe_patch_command(use: ToolUse, command: str) -> None:

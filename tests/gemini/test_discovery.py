@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import shutil
 from hashlib import sha256
 
 import pytest
@@ -37,14 +36,6 @@ def register(home, projects):
 
 def mark(home, text):
     (chats(home).parent / ".project_root").write_bytes(text.encode())
-
-
-def copy_listed_files(homes, target):
-    for ref in History(agents="gemini", homes=homes).refs():
-        for place, path in ref.files.items():
-            (target / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target / place)
-    return target
 
 
 def test_resumed_renamed_and_backed_up_copies_are_one_session(home, tmp_path):
@@ -96,7 +87,7 @@ def test_the_working_folder_comes_from_the_marker_then_the_name_then_the_hash(ho
     assert only(home)[0].working_dir == "/marked"
 
 
-def test_a_ref_lists_its_logs_and_project_files_and_nothing_else(home):
+def test_a_ref_lists_its_logs_and_its_marker_and_nothing_else(home):
     logs = [write_lines(home, *FIRST), write_subagent(home, "helper", *FIRST)]
     register(home, {"/shop": "shop"})
     mark(home, "/shop")
@@ -104,24 +95,8 @@ def test_a_ref_lists_its_logs_and_project_files_and_nothing_else(home):
 
     [ref] = pickle.loads(pickle.dumps(History(agents="gemini", homes=home).refs()))
 
-    paths = [*logs, home / ".gemini/projects.json", chats(home).parent / ".project_root"]
-    assert ref.files == {path.relative_to(home).as_posix(): path for path in paths}
-
-
-@pytest.mark.parametrize("marked", [True, False])
-@pytest.mark.parametrize("names", [("shop", "shop"), ("shop", "store")])
-def test_the_files_of_two_homes_keep_their_working_folders_in_one(tmp_path, marked, names):
-    homes = [tmp_path / "laptop", tmp_path / "desktop"]
-    for home, name in zip(homes, names, strict=True):
-        log = write_lines(home, *FIRST, session=home.name, project=name)
-        register(home, {f"/{home.name}/shop": name})
-        if marked:
-            (log.parents[1] / ".project_root").write_text(f"/{home.name}/shop")
-
-    found, warnings = read(copy_listed_files(homes, tmp_path / "archive"))
-
-    assert [session.working_dir for session, _ in found] == ["/desktop/shop", "/laptop/shop"]
-    assert warnings == []
+    assert list(ref.files.values()) == [*logs, chats(home).parent / ".project_root"]
+    assert list(ref.files)[:2] == [log.relative_to(home).as_posix() for log in logs]
 
 
 def test_subagents_whose_parent_is_gone_form_a_session_under_its_id(home):

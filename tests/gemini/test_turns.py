@@ -10,12 +10,14 @@ from gemini.logs import (
     messages,
     only,
     prompts,
+    read,
     response,
     tool,
     user,
     write_lines,
     write_subagent,
 )
+from support import CASES
 
 FILES = "\n--- Content from referenced files ---"
 DECLINED = "[Operation Cancelled] Reason: User denied execution."
@@ -135,6 +137,12 @@ def test_restated_history_opens_no_turn_and_repeats_no_tool(home, in_batch):
         (tool("t", text="Exit Code: 1\nExit Code: (none)"), 0, 0, False, False),
         (tool("t", text="Exit Code: 0\nExit Code: 127"), 1, 0, False, False),
         (tool("t", text="Exit Code: 1", name="read_file"), 0, 0, False, False),
+        (tool("t", text="Output: CI says\nExit Code: 1\nbut passed on retry"), 0, 0, False, False),
+        (tool("t", text="Exit Code: 1\nSignal: 9\n\n<hook_context>x"), 1, 0, False, False),
+        (tool("t", text="Command was automatically cancelled because"), 1, 0, False, False),
+        (tool("t", text="Plan rejected. User feedback: no", name="read_file"), 0, 0, False, False),
+        (tool("t", text="Plan rejected. No feedback.", name="exit_plan_mode"), 0, 1, False, False),
+        (tool("t", "cancelled", f"It had printed:\n{DECLINED}"), 0, 0, True, True),
         (tool("t", "error", "No such file."), 1, 0, False, False),
         (tool("t", "error", "Tool execution denied by policy."), 0, 1, False, False),
         (tool("t", "cancelled", DECLINED), 0, 1, True, False),
@@ -230,3 +238,66 @@ def test_an_unknown_record_changes_nothing(home, unknown):
     session, turns = only(home)
 
     assert (session.title, prompts(turns)) == ("Title", ["Go."])
+
+
+def test_what_was_typed_into_a_rejected_plan_is_a_mid_turn_message(home):
+    text = "Plan rejected. User feedback: Add tests.\n\nAnd docs.\n\nThe plan is stored at: /p.md"
+
+    turn = turn_with(home, answer("a", tool("t", text=text, name="exit_plan_mode")))
+
+    assert (turn.mid_turn_messages, turn.interrupted) == (["Add tests.\n\nAnd docs."], False)
+
+
+@pytest.mark.parametrize(
+    ("before", "gap", "after", "interrupted"),
+    [
+        ([answer("a1")], 0.005, [], [False, True]),
+        ([answer("a1")], 3, [], [True, False]),
+        ([], 0.005, [answer("a2")], [True, False]),
+        ([message("c0", "info", "Request cancelled.")], 0.005, [], [True, True]),
+    ],
+)
+def test_a_cancel_note_stops_a_prompt_that_follows_at_once(home, before, gap, after, interrupted):
+    cancel = message("c", "info", "Request cancelled.", second=10)
+    filler = message("f", "gemini", "[The previous response was interrupted]", second=10)
+    second = user("u2", "Two.", second=10 + gap)
+    write_lines(home, user("u1", "One."), *before, cancel, filler, second, *after)
+
+    assert [turn.interrupted for turn in only(home)[1]] == interrupted
+
+
+def test_only_the_turn_that_the_person_took_back_is_rewound():
+    [(session, _), _], _ = read(CASES / "gemini-interactive")
+
+    assert [m.text for m in messages(session) if m.rewound and m.origin == "human"] == [
+        "Call it basket"
+    ]
+    assert session.resume == ["gemini", "--resume", session.id]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "expected"),
+    [
+        ("run_shell_command", {"args": {"command": "ls"}}, ("shell", [], "ls")),
+        ("read_file", {"args": {"absolute_path": "/a"}}, ("read", ["/a"], None)),
+        ("read_many_files", {"args": {"include": ["*.md", "a"]}}, ("read", ["/shop/a"], None)),
+        ("replace", {"args": {"file_path": "a"}}, ("edit", ["/shop/a"], None)),
+        ("grep_search", {}, ("search", [], None)),
+        ("web_fetch", {}, ("web", [], None)),
+        ("my_reviewer", {"agentId": "s"}, ("subagent", [], None)),
+    ],
+)
+def test_a_tools_name_gives_its_kind(home, name, fields, expected):
+    log = write_lines(home, answer("a", tool("t", name=name, **fields)))
+    (log.parents[1] / ".project_root").write_text("/shop")
+
+    [(_, run)] = only(home)[0].tool_runs()
+
+    assert (run.use.kind, run.use.paths, run.use.command) == expected
+
+
+@pytest.mark.parametrize("name", ["search", "mcp_seeds_search"])
+def test_an_mcp_tools_name_says_its_server(home, name):
+    call = tool("t", name=name, displayName="search (seeds MCP Server)")
+
+    assert turn_with(home, answer("a", call)).tools == {"mcp_seeds_search": 1}

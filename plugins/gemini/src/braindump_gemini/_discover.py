@@ -1,26 +1,29 @@
 """Find the logs, and sort them into sessions."""
 
+import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 from msgspec import Struct
 
 from braindump_core import (
-    Discovery,
-    Home,
     Originals,
     Problems,
     SessionRef,
+    distinct_copies,
     find_logs,
     find_roots,
-    folder_from_env,
     last_change,
+    read_json,
 )
 
-from ._projects import STANDARD_TMP, Projects
+from ._projects import Projects
 from ._records import MESSAGE_TYPES, Record
 from ._session import SessionLogs, message_keys
 from ._transcript import read_records
@@ -29,11 +32,13 @@ from ._whole_file import peek_header
 _UNDATED = datetime.max.replace(tzinfo=UTC)
 _SHORT_ID = 8  # A main log's name ends with this much of its id.
 _LEFTOVERS = (".tmp-", ".unreadable-")
+_MAIN_LOG = re.compile(r"session-|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.", re.IGNORECASE)
 
 
 class _Log(Struct, gc=False):
     path: Path
-    project: Path
+    project: Path  # Its folder under `tmp`.
+    projects_place: str  # That folder's POSIX path under a standard home.
     size: int
     start: datetime | None
     project_hash: str | None
@@ -41,23 +46,16 @@ class _Log(Struct, gc=False):
     parent_id: str | None  # Set for a subagent.
 
 
-def discover(homes: list[Home], problems: Problems) -> Discovery:
-    searched = list(dict.fromkeys(map(_tmp_folder, homes)))
-    logs = [log for tmp in searched for log in _find_logs(tmp, problems)]
-    logs.sort(key=lambda log: (log.start or _UNDATED, log.path.suffix != ".json", log.size))
-    projects = Projects(list(dict.fromkeys(log.project for log in logs)), problems)
-    originals = Originals()
-    refs = [_ref(id_, own, projects, originals) for id_, own in _by_session(logs).items()]
-    return Discovery(searched, refs)
+def find_sessions(folders: dict[Path, str], problems: Problems) -> list[SessionRef]:
+    """`folders` are the client's `tmp` folders, each with its place under a standard home."""
+    logs = [log for tmp, place in folders.items() for log in _find_logs(tmp, place, problems)]
+    projects, originals = Projects(problems), Originals()
+    return [_ref(id_, own, projects, originals) for id_, own in _by_session(logs).items()]
 
 
-def _tmp_folder(home: Home) -> Path:
-    return folder_from_env(home, "GEMINI_CLI_HOME", default=".") / STANDARD_TMP
-
-
-def _find_logs(tmp: Path, problems: Problems) -> Iterator[_Log]:
+def _find_logs(tmp: Path, place: str, problems: Problems) -> Iterator[_Log]:
     read_head = partial(_first_record, tmp)
-    for log in find_logs(tmp, "[!.]*.json*", read_head, problems, place=STANDARD_TMP):
+    for log in find_logs(tmp, "[!.]*.json*", read_head, problems, place=place):
         path, first = log.path, log.head
         project, _, *parents, _ = path.parts[len(tmp.parts) :]
         parent_id = parents[-1] if parents else None
@@ -67,7 +65,8 @@ def _find_logs(tmp: Path, problems: Problems) -> Iterator[_Log]:
         elif first.kind == "subagent":  # Beside the main logs, it bears its session's id.
             id_, parent_id = path.stem, id_
         start = first.start_time or first.timestamp
-        yield _Log(path, tmp / project, log.size, start, first.project_hash, id_, parent_id)
+        folder = tmp / project, f"{place}/{project}"
+        yield _Log(path, *folder, log.size, start, first.project_hash, id_, parent_id)
 
 
 def _is_log(tmp: Path, path: Path) -> bool:
@@ -75,7 +74,7 @@ def _is_log(tmp: Path, path: Path) -> bool:
         return False
     match path.parts[len(tmp.parts) :]:
         case [_, "chats", *parents, name]:
-            return bool(parents) or name.startswith("session-")
+            return bool(parents or _MAIN_LOG.match(name))
     return False
 
 
@@ -105,23 +104,56 @@ def _by_session(logs: list[_Log]) -> dict[str, list[_Log]]:
     return sessions
 
 
-def _ref(id_: str, logs: list[_Log], projects: Projects, originals: Originals) -> SessionRef:
+def _ref(id_: str, found: list[_Log], projects: Projects, originals: Originals) -> SessionRef:
+    logs = sorted(
+        found, key=lambda log: (log.start or _UNDATED, log.path.suffix != ".json", log.size)
+    )
     mains = [log for log in logs if not log.parent_id]
     leading = mains or logs
-    notes = SessionLogs([log.path for log in mains], {}, leading[0].start, originals)
+    notes = SessionLogs([log.path for log in mains], {}, leading[0].start, originals, {})
     originals.add(id_, notes.start, partial(message_keys, notes.main))
-    files: dict[str, Path] = {}
-    for log in logs:  # Of two copies, the larger comes later.
+    for log in logs:
         if log.parent_id and log.id:
             notes.subagents.setdefault(log.id, []).append(log.path)
-        inside = "/".join(log.path.parts[len(log.project.parts) :])
-        files[f"{projects.place(log.project)}/{inside}"] = log.path
-        files |= projects.side_files(log.project)
-    folders = (projects.working_dir(log.project, log.project_hash) for log in leading)
-    working_dir = next(filter(None, folders), None)
+
     # A resume may leave a stub with a later start.
     fullest = max({log.start: log for log in leading}.values(), key=lambda log: log.size)
+    project = projects.of(id_, [log.project for log in leading], leading[0].project_hash)
+    files = _places(found)
+    marker = f"{fullest.projects_place}/{project.marker_place(id_)}"
+    if project.marker:
+        files[marker] = project.marker
+    elif project.working_dir or fullest.project.name != fullest.project_hash:
+        # Even if it is unknown, or the session would get the project of its folder's namesake.
+        notes.extracts[marker] = (project.working_dir or "").encode()
     changed = last_change(log.path for log in logs)
     return SessionRef(
-        id_, notes.start, working_dir, fullest.path, files=files, notes=notes, last_active=changed
+        id_,
+        notes.start,
+        project.working_dir,
+        fullest.path,
+        files=files,
+        notes=notes,
+        last_active=changed,
     )
+
+
+def _places(logs: list[_Log]) -> dict[str, Path]:
+    """Where an archive keeps each log. A copy that went another way gets a folder of its own."""
+    copies: defaultdict[tuple[str, str], list[Path]] = defaultdict(list)
+    for log in logs:
+        inside = "/".join(log.path.parts[len(log.project.parts) :])
+        copies[log.projects_place, inside].append(log.path)
+    places = {}
+    for (folder, inside), paths in copies.items():
+        first, *others = distinct_copies(paths, opener=_open_messages)
+        places[f"{folder}/{inside}"] = first
+        places |= {f"{folder}-copy-{zlib.crc32(bytes(path)):08x}/{inside}": path for path in others}
+    return places
+
+
+def _open_messages(path: Path) -> IO[bytes]:
+    """What only grows as a log does. A whole file is rewritten, but keeps its earlier messages."""
+    if path.suffix == ".json" and (document := read_json(path, Record, Problems())):
+        return BytesIO(b"\n".join(document.messages))
+    return path.open("rb")

@@ -1,16 +1,32 @@
-"""Recover the working folder, which the logs themselves do not name."""
+"""Recover a session's working folder, which its logs do not name, and keep it in an archive.
+
+The client names it once for all the sessions in `tmp/shop`. But another home's `shop` may be
+another project, and an archive holds the sessions of both. So an archive gets a marker for each
+session, whose name includes a digest of its text: no later run can replace it with another.
+"""
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
 
-from braindump_core import Problems, read_json
+from braindump_core import Problems, find_files, read_json
 
-STANDARD_TMP = ".gemini/tmp"
-MARKER, REGISTRY = ".project_root", "projects.json"
+_MARKER, _REGISTRY, _SESSION_MARKERS = ".project_root", "projects.json", ".project_roots"
+_DIGEST_LENGTH = 16
+
+
+class Project(Struct, frozen=True, gc=False):
+    working_dir: str | None
+    marker: Path | None = None  # The file that says so, unless it is the list of all projects.
+
+    def marker_place(self, session_id: str) -> str:
+        """Where an archive keeps it for a session, below the folder that holds `chats`."""
+        return f"{_SESSION_MARKERS}/{_digest(session_id)}-{_digest(self.working_dir or '')}"
 
 
 class _Registry(Struct):
@@ -18,58 +34,68 @@ class _Registry(Struct):
 
 
 class Projects:
-    """The folders `.gemini/tmp/<project>` that hold logs, in all homes."""
+    """Reads each marker and each list of projects once, when a session first needs it."""
 
-    def __init__(self, folders: list[Path], problems: Problems) -> None:
-        self._markers = {folder: _read_marker(folder / MARKER, problems) for folder in folders}
-        self._registries = {folder: path for folder in folders if (path := _registry_of(folder))}
-        self._paths = {
-            registry: _read_registry(registry, problems)
-            for registry in dict.fromkeys(self._registries.values())
-        }
-        self._namesakes: defaultdict[str, set[str | None]] = defaultdict(set)
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self._marker = cache(self._read_marker)
+        self._registry = cache(self._read_registry)
+        self._session_markers = cache(self._list_session_markers)
+
+    def of(self, session_id: str, folders: list[Path], project_hash: str | None) -> Project:
+        """The project of a session whose logs lie in these folders under `tmp`."""
+        own = [
+            self._marker(path)
+            for folder in folders
+            for path in self._session_markers(folder).get(_digest(session_id), ())
+        ]
+        if not own:
+            return next(self._named_by_client(folders, project_hash), Project(None))
+        # Markers differ only if a log was archived again after its home's files had changed.
+        for project in [*own, *self._named_by_client(folders, project_hash)]:
+            if project.working_dir and _hash(project.working_dir) == project_hash:
+                return project
+        return next((project for project in own if project.working_dir), own[0])
+
+    def _named_by_client(self, folders: list[Path], project_hash: str | None) -> Iterator[Project]:
         for folder in folders:
-            self._namesakes[folder.name].add(self.working_dir(folder))
+            if (marked := self._marker(folder / _MARKER)).working_dir:
+                yield marked
+                continue
+            # Archives of several homes may hold a list in the project's own folder.
+            paths = self._registry(folder / _REGISTRY) or self._registry(
+                folder.parents[1] / _REGISTRY
+            )
+            if path := paths.get(folder.name) or paths.get(project_hash or ""):
+                yield Project(path)
 
-    def working_dir(self, folder: Path, project_hash: str | None = None) -> str | None:
-        paths = self._paths[self._registries[folder]] if folder in self._registries else {}
-        return self._markers[folder] or paths.get(folder.name) or paths.get(project_hash or "")
+    def _list_session_markers(self, folder: Path) -> dict[str, list[Path]]:
+        markers = defaultdict(list)
+        for path in find_files(folder / _SESSION_MARKERS, "[!.]*", self._problems):
+            markers[path.name.partition("-")[0]].append(path)
+        return markers
 
-    def place(self, folder: Path) -> str:
-        """The folder's path in an archive, where another home's `shop` may be another project."""
-        name, working_dir = folder.name, self.working_dir(folder)
-        if len(self._namesakes[name]) > 1 and working_dir:
-            name = _hash(working_dir)  # As old clients named it.
-        return f"{STANDARD_TMP}/{name}"
+    def _read_marker(self, marker: Path) -> Project:
+        try:
+            if marker.is_file():
+                return Project(marker.read_text("utf-8-sig").strip() or None, marker)
+        except (OSError, UnicodeError) as error:
+            cause = getattr(error, "strerror", "not UTF-8")
+            message = f"cannot be read ({cause}). The working folder may be unknown."
+            self._problems.warn(marker, message)
+        return Project(None)
 
-    def side_files(self, folder: Path) -> dict[str, Path]:
-        """What an archive needs to tell the working folder."""
-        place = self.place(folder)
-        files = {f"{place}/{MARKER}": folder / MARKER} if self._markers[folder] else {}
-        if registry := self._registries.get(folder):
-            # A home has room for one registry. Of several, each goes with its projects.
-            files[f"{place if len(self._paths) > 1 else '.gemini'}/{REGISTRY}"] = registry
-        return files
-
-
-def _registry_of(folder: Path) -> Path | None:
-    return next(filter(os.path.isfile, [folder / REGISTRY, folder.parents[1] / REGISTRY]), None)
-
-
-def _read_registry(registry: Path, problems: Problems) -> dict[str, str]:
-    """Each project's path, by its short name and by its hash."""
-    projects = (read_json(registry, _Registry, problems) or _Registry()).projects
-    return {key: path for path, name in projects.items() for key in (name, _hash(path))}
-
-
-def _read_marker(marker: Path, problems: Problems) -> str | None:
-    try:
-        return marker.read_text("utf-8-sig").strip() if marker.is_file() else None
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", "not UTF-8")
-        problems.warn(marker, f"cannot be read ({cause}). The working folder may be unknown.")
-        return None
+    def _read_registry(self, registry: Path) -> dict[str, str]:
+        """Each project's path, by its short name and by its hash."""
+        if not os.path.isfile(registry):
+            return {}
+        projects = (read_json(registry, _Registry, self._problems) or _Registry()).projects
+        return {key: path for path, name in projects.items() for key in (name, _hash(path))}
 
 
-def _hash(path: str) -> str:
-    return sha256(path.encode()).hexdigest()
+def _hash(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _digest(text: str) -> str:
+    return _hash(text)[:_DIGEST_LENGTH]

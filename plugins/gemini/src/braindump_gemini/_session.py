@@ -19,6 +19,7 @@ class SessionLogs(Struct):
     subagents: dict[str, list[Path]]
     start: datetime | None
     originals: Originals
+    extracts: dict[str, bytes]
 
 
 def read_session(session_id: str, logs: SessionLogs, problems: Problems) -> Session | None:

@@ -5,13 +5,12 @@ from datetime import datetime
 
 from braindump_core import Block, ThreadBuilder, Tokens, ToolResult, disjoint_tokens
 
+from ._cancels import is_cancel, stops_next_prompt
 from ._parts import convert_parts, convert_thought, parts_of, response_in, texts_of
 from ._prompts import INJECTED, SUMMARY, steering_messages, typed_text, without_hook_context
 from ._records import Part, Record, TokenCounts
 from ._tools import convert_response, convert_result, convert_use, feedback_in, is_declined
 from ._transcript import Transcript
-
-_INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 
 
 class Thread:
@@ -23,7 +22,9 @@ class Thread:
         self._has_prompt = False
         self._used: set[str] = set()
         self._answered: set[str] = set()
-        for id_, record in transcript.messages.items():
+        self._stops_next_prompt = False
+        records = list(transcript.messages.values())
+        for position, (id_, record) in enumerate(transcript.messages.items()):
             is_rewound, is_restated = id_ in transcript.rewound, id_ in transcript.restated
             self.built.at(
                 record.timestamp,
@@ -38,6 +39,8 @@ class Thread:
                 self._add_answer(record, is_restated)
             else:
                 self._add_note(record, is_restated)
+                if is_cancel(record) and not is_restated:
+                    self._add_cancel(is_early=stops_next_prompt(records, position))
 
     def _add_user(self, record: Record, is_restated: bool) -> None:
         parts = parts_of(record.content)
@@ -65,6 +68,8 @@ class Thread:
         elif own and not responses and not opening.startswith(INJECTED):
             self._has_prompt = True
             self.built.prompt(content, typed_text(own, record.display_content))
+            if self._stops_next_prompt:
+                self._add_cancel(is_early=False)
         else:
             self.built.note(content)
 
@@ -110,12 +115,13 @@ class Thread:
 
     def _add_note(self, record: Record, is_restated: bool) -> None:
         text = self.built.note(convert_parts(parts_of(record.content))).text
-        if is_restated:
-            return
-        if record.type == "info" and text.strip() in _INTERRUPTS:
-            self.built.event("interrupt")
-        elif record.type == "error" and text.startswith("[API Error"):
+        if record.type == "error" and text.startswith("[API Error") and not is_restated:
             self.built.event("api_error", text)
+
+    def _add_cancel(self, *, is_early: bool) -> None:
+        self._stops_next_prompt = is_early
+        if not is_early:
+            self.built.event("interrupt")
 
 
 def _tokens(counts: TokenCounts) -> Tokens:

@@ -43,8 +43,10 @@ class Transcript:
                 self.restated.update(run.new_ids)
                 self.removed.update(record.patch.remove_ids)
             run.new_ids.clear()
+            dropped = []
             while record.rewind_to in shown:
-                self.rewound.add(shown.popitem()[0])
+                dropped.append(shown.popitem()[0])
+            (self.rewound if self._is_rewind(dropped) else self.removed).update(dropped)
             header: Header = record.new_header or record
             self.title = header.summary or self.title
             for message in decode_messages(header.messages, path, problems):
@@ -53,6 +55,11 @@ class Transcript:
                     if message.id not in self.messages and header is record.new_header:
                         self.restated.add(message.id)
                     self.messages.setdefault(message.id, message)
+
+    def _is_rewind(self, ids_from_last: list[str]) -> bool:
+        """Whether the person went back to a prompt. The client itself drops an unanswered one."""
+        dropped = [self.messages[id_] for id_ in ids_from_last]
+        return any(message.model for message in dropped) and dropped[-1].type == "user"
 
     def _merge(self, id_: str, record: Record) -> bool:
         """Whether the message is new. A known one keeps its place and its content."""

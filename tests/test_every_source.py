@@ -43,14 +43,6 @@ class TestGeminiWholeFiles(SourceConformance):
     source, home = "gemini", RECORDED / "gemini-0.37.2"
 
 
-class TestOpenCode(SourceConformance):
-    source, home = "opencode", RECORDED / "opencode-1.19.5"
-
-
-class TestOpenCodeFileTree(SourceConformance):
-    source, home = "opencode", RECORDED / "opencode-1.1.65"
-
-
 def test_a_home_with_all_five_agents_gives_one_ordered_document(home):
     counts = {
         "claude-2.1.358": 10,

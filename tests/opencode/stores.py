@@ -12,9 +12,18 @@ SCHEMA = """
 CREATE TABLE session (
     id TEXT PRIMARY KEY, parent_id, directory, title, version, time_created, time_updated, revert
 );
-CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, data);
+CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created, time_updated, data);
 CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, data);
 CREATE INDEX part_session ON part (session_id);
+"""
+V2_SCHEMA = """
+CREATE TABLE IF NOT EXISTS session_v2 (
+    id TEXT PRIMARY KEY, parent_id, fork_session_id, directory, title, version, time_created,
+    time_updated, revert
+);
+CREATE TABLE IF NOT EXISTS session_message (
+    id TEXT PRIMARY KEY, session_id TEXT, type, seq, time_created, time_updated, data
+);
 """
 START = {"type": "step-start"}
 
@@ -90,8 +99,27 @@ def write_database(home, *sessions, name="opencode.db"):
             ]
             database.execute("INSERT INTO session VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         for table, ids, record in _records(sessions):
+            if table == "message":
+                ids = (*ids, record["time"]["created"], max(record["time"].values()))
             marks = "?, " * len(ids)
             database.execute(f"INSERT INTO {table} VALUES ({marks}?)", [*ids, json.dumps(record)])
+    return path
+
+
+def add_v2(home, id_, *rows, second=0, updated=100, table="session_v2", **columns):
+    """Add a session of version 2 to the database. A row is its time, its type and its data."""
+    path = home / DATA / "opencode.db"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    columns = {"id": id_, "directory": "/shop", "version": "2.2.5", **columns}
+    columns |= {"time_created": at(second), "time_updated": at(updated)}
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(f"PRAGMA synchronous = OFF; {V2_SCHEMA}")
+        marks = ", ".join("?" * len(columns))
+        query = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES ({marks})"
+        database.execute(query, [*columns.values()])
+        for seq, (time, type_, data) in enumerate(rows):
+            row = [f"{id_}_r{seq}", id_, type_, seq, at(time), at(time), json.dumps(data)]
+            database.execute("INSERT INTO session_message VALUES (?, ?, ?, ?, ?, ?, ?)", row)
     return path
 
 

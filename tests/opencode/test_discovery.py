@@ -1,6 +1,8 @@
 """Which stores are read, and whose a session or a copied message is."""
 
+import os
 import pickle
+import sqlite3
 
 import pytest
 
@@ -8,6 +10,7 @@ from braindump_core import History
 from opencode.stores import (
     DATA,
     answer,
+    at,
     execute,
     messages,
     only,
@@ -19,7 +22,7 @@ from opencode.stores import (
     write_database,
     write_tree,
 )
-from support import run_json
+from support import posix_only, run_json
 
 FIRST = user(1, "One."), answer(2, output=1)
 SECOND = user(11, "Two."), answer(12, output=20)
@@ -149,3 +152,58 @@ def test_a_copy_without_its_sessions_record_yields_to_a_whole_one(home):
     write_tree(home, session("s", *FIRST))
 
     assert only(home)[0].working_dir == "/shop"
+
+
+def test_a_copy_that_holds_other_messages_is_named(home, tmp_path, write):
+    write_database(home, session("s", *FIRST, *THIRD, updated=30))
+    write(tmp_path, session("s", *FIRST, updated=5))
+    only(home, tmp_path)
+    write(tmp_path, session("s", *FIRST, *SECOND, updated=20))
+
+    [(_, turns)], [warning] = read(tmp_path, home)
+
+    assert prompts(turns) == ["One.", "Three."]
+    assert warning.startswith(f"warning: {tmp_path}")
+    assert "parted ways" in warning and warning.endswith("holds: 2.")
+
+
+def test_a_session_is_active_until_its_last_subagent_is(home):
+    late = session("child", answer(900_000), parentID="s", updated=3)
+    write_database(home, session("s", *FIRST, updated=3), late)
+
+    [ref] = History(agents="opencode", homes=home).refs()
+
+    assert ref.last_active.timestamp() * 1000 == at(900_001)
+
+
+def test_a_database_is_asked_for_its_layout_only_once(home, monkeypatch):
+    def connect(*args, real=sqlite3.connect, **options):
+        connection = real(*args, **options)
+        connection.set_trace_callback(statements.append)
+        return connection
+
+    write_database(home, *(session(f"s{number}", *FIRST) for number in range(30)))
+    statements = []
+    monkeypatch.setattr(sqlite3, "connect", connect)
+
+    assert len(read(home)[0]) == 30
+    assert 0 < sum(each.startswith("SELECT name FROM") for each in statements) < 10
+
+
+@posix_only
+def test_a_pipe_with_a_databases_name_is_named_and_not_opened(home):
+    os.mkfifo(write_tree(home, session("s", *FIRST)).parent / "opencode.db")
+
+    found, [warning] = read(home)
+
+    assert len(found) == 1
+    assert "opencode.db is not a regular file" in warning
+
+
+@posix_only
+def test_a_link_to_a_missing_drive_is_named(home):
+    (home / ".local").symlink_to(home / "unplugged")
+
+    _, [warning] = read(home)
+
+    assert "is a link to something that is missing" in warning

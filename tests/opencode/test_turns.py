@@ -21,6 +21,10 @@ from support import sessions
 
 ABORTED = {"name": "MessageAbortedError"}
 DECLINED = tool("error", error="Error: The user rejected permission to use this tool call.")
+TIMED_OUT = "bash tool terminated command after exceeding timeout 500 ms"
+TIMEOUT_NOTE = f"<bash_metadata>\n{TIMED_OUT}\n</bash_metadata>"
+ABORT_NOTE = "<shell_metadata>\nUser aborted the command\n</shell_metadata>"
+QUOTED = "No line says: The user rejected permission"
 
 
 @pytest.fixture
@@ -133,6 +137,11 @@ def test_each_step_is_a_call_and_the_message_counts_only_without_one(home, write
         (tool("error", error="The user has specified a rule which prevents"), [], ["bash"], False),
         (DECLINED, [], ["bash"], True),
         (tool("running"), [], [], False),
+        (tool(output=f"ok\n{TIMEOUT_NOTE}", metadata={"exit": None}), [TIMED_OUT], [], False),
+        (tool(output=TIMEOUT_NOTE, metadata={"exit": 0}), [], [], False),
+        (tool(output=f"{TIMEOUT_NOTE}\n{ABORT_NOTE}", metadata={"exit": None}), [], [], False),
+        (tool(output=f"{ABORT_NOTE}\n{TIMEOUT_NOTE}"), [TIMED_OUT], [], False),
+        (tool("error", error=QUOTED), [QUOTED], [], False),
     ],
 )
 def test_a_tools_state_gives_its_outcome(turns_of, part, errors, rejected, interrupted):
@@ -193,3 +202,89 @@ def test_an_aborted_answer_to_injected_text_is_no_shell_command(turns_of):
     )
 
     assert (turn.tools, turn.interrupted) == ({"bash": 1}, True)
+
+
+def test_a_call_of_no_real_tool_failed(turns_of):
+    [turn] = turns_of(answer(2, tool(name="invalid", output="No such tool.", metadata={})))
+
+    assert turn.errors == ["No such tool."]
+
+
+def test_what_was_typed_into_a_refusal_is_a_mid_turn_message(turns_of):
+    error = "The user rejected permission to use this call with the following feedback: Use\nrg."
+
+    [turn] = turns_of(answer(2, tool("error", error=error)), answer(4))
+
+    assert (turn.mid_turn_messages, turn.rejected_tools) == (["Use\nrg."], ["bash"])
+    assert not turn.interrupted
+
+
+def test_a_prompt_that_the_client_sends_again_after_compacting_opens_no_turn(turns_of):
+    def compaction(second):
+        return user(second, {"type": "compaction", "auto": True}), answer(second + 1, summary=True)
+
+    replayed = *compaction(2), user(4, "Go."), answer(5)
+    typed_again = *compaction(7), user(60, "Go."), answer(61), answer(63)
+
+    assert [turn.api_calls for turn in turns_of(*replayed, *typed_again)] == [1, 2]
+
+
+def test_an_attachment_sent_without_words_has_its_turn(turns_of):
+    turns = turns_of(answer(2), user(5, {"type": "file", "mime": "image/png"}), answer(6))
+
+    assert [(turn.user_text, turn.api_calls) for turn in turns] == [("Go.", 1), ("", 1)]
+
+
+def test_a_negative_input_count_costs_only_that_count(turns_of):
+    counts = {"input": -70, "cache": {"read": 100}, "output": 10, "reasoning": 4, "total": 40}
+
+    [turn] = turns_of(assistant(2, text("Kept."), finish(**counts), tokens=counts))
+
+    assert (turn.tokens, turn.tokens_unknown) == (Tokens(0, 100, 0, 10), True)
+    assert turn.entries[1].text == "Kept."
+
+
+def test_each_call_has_its_own_provider_and_cost(turns_of):
+    steps = {**finish(output=1), "cost": 0.25}, START, {**finish(output=2), "cost": 0.5}
+
+    [turn] = turns_of(
+        assistant(2, *steps, providerID="groq", cost=9),
+        assistant(4, text("Done."), tokens={"output": 3}, providerID="zen", cost=2),
+    )
+
+    found = [(call.provider, call.logged_cost) for call in turn.calls()]
+    assert found == [("groq", 0.25), ("groq", 0.5), ("zen", 2)]
+
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Add File: /tmp/b.py\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("name", "input_", "expected"),
+    [
+        ("bash", {"command": "ls -l"}, ("shell", [], "ls -l")),
+        ("read", {"filePath": "a.py"}, ("read", ["/shop/a.py"], None)),
+        ("write", {"filePath": "/tmp/b.py"}, ("edit", ["/tmp/b.py"], None)),
+        ("apply_patch", {"patchText": PATCH}, ("edit", ["/shop/a.py", "/tmp/b.py"], None)),
+        ("glob", {"pattern": "*.py", "path": "src"}, ("search", [], None)),
+        ("webfetch", {"url": "https://example.com"}, ("web", [], None)),
+        ("files_read", {"path": "a.py"}, ("other", [], None)),
+    ],
+)
+def test_a_tool_says_what_it_did(turns_of, name, input_, expected):
+    [turn] = turns_of(answer(2, tool(name=name, input=input_)))
+
+    [use] = turn.entries[1].content
+    assert (use.name, use.kind, use.paths, use.command) == (name, *expected)
+
+
+@pytest.mark.parametrize(
+    ("logged", "title"),
+    [("Fix the cart", "Fix the cart"), ("New session - 2026-05-04T09:00:00.000Z", None)],
+)
+def test_a_session_has_its_title_and_a_command_that_resumes_it(home, write, logged, title):
+    write(home, session("s", user(1, "Go."), title=logged))
+
+    parsed, _ = only(home)
+
+    assert (parsed.title, parsed.resume) == (title, ["opencode", "-s", "s"])

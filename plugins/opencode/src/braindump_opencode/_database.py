@@ -144,8 +144,8 @@ class _Tables:
         """By session. Damage that hides them is left for whoever reads the messages to report."""
         names = ("session_id", "time_created", "time_updated")
         selects = (f"SELECT {columns_or_null(self.db, name, names)} FROM {name}" for name in tables)
-        query = (
-            "SELECT session_id, max(max(time_created, time_updated))"
+        query = (  # Text sorts after numbers, so one row without a time makes the latest unknown.
+            "SELECT session_id, max(IFNULL(max(time_created, time_updated), 'unknown'))"
             f" FROM ({' UNION ALL '.join(selects)})"
             " WHERE typeof(session_id) = 'text' AND session_id != '' GROUP BY session_id"
         )

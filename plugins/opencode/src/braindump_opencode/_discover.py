@@ -61,6 +61,7 @@ def _ref(id_: str, threads: SessionThreads) -> SessionRef:
     if created is None:
         created = next((record.created for record in first.read(Problems())), None)
     changes = [each.store.last_change(each.info.id) for each in stored]
+    updates = [to_time(each.info.time.updated) for each in stored]
     return SessionRef(
         id_,
         to_time(created),
@@ -68,5 +69,5 @@ def _ref(id_: str, threads: SessionThreads) -> SessionRef:
         first.file,
         files={},
         notes=threads,
-        last_active=max(filter(None, changes)) if all(changes) else None,
+        last_active=max(filter(None, changes + updates)) if all(changes) else None,
     )

@@ -18,7 +18,13 @@ Outcome = Literal["ok", "failed", "refused", "stopped"]
 ToolKind = Literal["shell", "read", "edit", "search", "web", "subagent", "other"]
 Purpose = Literal["answer", "compaction", "other", "total"]
 EventKind = Literal[
-    "interrupt", "inferred_interrupt", "skill", "mid_turn_message", "api_error", "compaction"
+    "interrupt",
+    "inferred_interrupt",
+    "skill",
+    "mid_turn_message",
+    "api_error",
+    "compaction",
+    "uncounted_calls",
 ]
 
 # Models write a call's arguments in any order, so the first is not always the one that tells most.
@@ -201,6 +207,8 @@ class Event(Struct, tag="event", gc=False):
     """Something that happened in the open turn.
 
     `text` is the name of a skill that the person typed, a mid-turn message, or an API error.
+    "uncounted_calls" says that the model was asked, and that the log tells neither how often nor
+    for how many tokens. Its `text` is the model, if that is known.
     """
 
     kind: EventKind

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .entries import Call, Entry, Message, Tokens
+from .entries import Call, Entry, Event, Message, Tokens
 from .paths import project_of
 from .reprs import short_repr
 from .tool_runs import ToolRun, tool_runs
@@ -98,7 +98,10 @@ class Session(Struct, kw_only=True, gc=False):
 def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | None]]:
     """Yield the time and model of work that was paid for, but has no call to say how much."""
     for _, entries in session.threads():
-        yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
+        marks = [e for e in entries if type(e) is Event and e.kind == "uncounted_calls"]
+        yield from ((mark.timestamp, mark.text or None) for mark in marks)
+        if not marks:
+            yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
         launches = {entry.id: entry for entry in session.entries if type(entry) is Message}
         launches |= {run.id: run.message for _, run in session.tool_runs()}

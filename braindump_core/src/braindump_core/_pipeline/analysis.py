@@ -80,8 +80,9 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[s
             if entry.kind in ("interrupt", "inferred_interrupt"):
                 activity.append(entry.timestamp)
     calls = answer_calls(entries)
-    work.api_calls, work.tokens, work.model = len(calls), total_tokens(calls), main_model(calls)
-    work.tokens_unknown = any(call.tokens_unknown for call in calls)
+    work.api_calls, work.tokens = len(calls), total_tokens(calls)
+    work.model = main_model(calls) or work.model
+    work.tokens_unknown |= any(call.tokens_unknown for call in calls)
     work.skills = list(dict.fromkeys(work.skills))
     if has_trouble:  # Most turns have none, and pairing takes time.
         _note_trouble(work, entries)
@@ -113,6 +114,8 @@ def _note_event(work: Work, event: Event) -> None:
             work.skills.append(Skill(event.text, "cli"))
         case "api_error":
             work.api_errors.append(event.text)
+        case "uncounted_calls":
+            work.tokens_unknown, work.model = True, event.text or work.model
         case "mid_turn_message" if isinstance(work, Turn):
             work.mid_turn_messages.append(event.text)
         case "interrupt" if isinstance(work, Turn):
@@ -144,7 +147,7 @@ def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
     purposes = {entry.purpose for entry in entries if type(entry) is Call}
     if not purposes:
         for turn in turns:
-            turn.tokens_unknown = bool(uncounted_answers(turn.entries))
+            turn.tokens_unknown |= bool(uncounted_answers(turn.entries))
     elif "total" in purposes:
         covered = False
         for turn in reversed(turns):

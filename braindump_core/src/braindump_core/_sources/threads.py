@@ -134,7 +134,7 @@ class ThreadBuilder:
         return call
 
     def event(self, kind: EventKind, text: str = "", *, time: datetime | None = None) -> None:
-        """Add an interrupt, a failed request or a skill that the person typed."""
+        """Add an interrupt, a failed request, a skill that the person typed, or uncounted calls."""
         if not self._record.inherited:
             if kind == "interrupt":
                 self._withdraw_interrupt()  # This one takes its place.

@@ -98,7 +98,7 @@ class _Builder:
             last.extra |= {"opens_turn": False, "event": event.kind}
         elif event.kind == "skill" and last and last.source == "user":
             last.extra.setdefault("skills", []).append(event.text)
-        else:
+        elif event.kind != "uncounted_calls":  # That is no step, and the totals are marked for it.
             step = self._append("system", event.timestamp, event.text)
             step.extra["event"] = event.kind
             if event.kind == "compaction":

@@ -37,6 +37,7 @@ from ._reports.resume import resume_line
 from ._reports.text import cell_width, fit, format_duration, one_line, plural, printable, wrap
 from ._sources.copies import distinct_copies
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
+from ._sources.editors import app_folders, path_from_uri
 from ._sources.files import all_absent, find_files
 from ._sources.folders import folder_from_env
 from ._sources.forks import Originals
@@ -101,6 +102,7 @@ __all__ = [
     "UsageError",
     "absolute_path",
     "all_absent",
+    "app_folders",
     "cell_width",
     "columns_or_null",
     "decode_json",
@@ -122,6 +124,7 @@ __all__ = [
     "outline",
     "parse_time",
     "patch_paths",
+    "path_from_uri",
     "path_key",
     "plural",
     "printable",

@@ -1,0 +1,109 @@
+"""Find the logs, and sort them into sessions."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import (
+    Discovery,
+    Home,
+    LogFile,
+    Originals,
+    Problems,
+    SessionRef,
+    decode_json,
+    find_logs,
+    find_roots,
+    folder_from_env,
+    last_change,
+    read_jsonl,
+)
+
+from ._records import Record
+from ._session import SessionLogs, record_ids
+
+# The settings may have comments, so they are not JSON.
+_SETTING = re.compile(rb'^(?![ \t]*//).*"runtimeOutputDir"\s*:\s*("(?:[^"\\]|\\.)*")', re.MULTILINE)
+
+
+class _Head(Struct, gc=False):
+    session_id: str
+    is_subagent: bool
+    first_id: str
+    origin: str | None
+    cwd: str | None = None
+    start: datetime | None = None
+    only_copies: bool = True  # A fork in which nothing has happened yet.
+
+
+def folder_in_settings(home: Home, own_folder: Path) -> Path | None:
+    """The folder to which the user's settings move the logs, if any."""
+    settings = own_folder / "settings.json"
+    try:
+        found = _SETTING.search(settings.read_bytes()) if settings.is_file() else None
+        value = (found and decode_json(found[1], str)) or ""
+    except (OSError, ValueError):
+        return None
+    folder = folder_from_env(Home(home.path, {"DIR": value}), "DIR", ignore_relative=True)
+    # Under --home, which gives no variables, a path outside that home is another machine's.
+    return folder if home.env or (folder and folder.is_relative_to(home.path.absolute())) else None
+
+
+def discover(folders: list[Path], problems: Problems) -> Discovery:
+    sessions: defaultdict[str, list[LogFile[_Head]]] = defaultdict(list)
+    for folder in folders:
+        read_head = partial(_read_head, folder)
+        for log in find_logs(folder, "[!.]*.jsonl", read_head, problems, place=".qwen/projects"):
+            sessions[log.head.session_id].append(log)
+    for logs in sessions.values():  # The fullest copy of the main log comes last.
+        logs.sort(key=lambda log: (not log.head.is_subagent, log.size))
+    # Where an origin is gone, the first record still shows which sessions may share others.
+    heads = {id_: logs[-1].head for id_, logs in sessions.items()}
+    roots = find_roots({i: h.origin if h.origin in heads else h.first_id for i, h in heads.items()})
+    originals = Originals()
+    return Discovery(folders, [_ref(logs, originals, roots[i]) for i, logs in sessions.items()])
+
+
+def _read_head(folder: Path, path: Path, problems: Problems) -> _Head | None:
+    """Read up to the first record that is not a copy. A log has no header."""
+    match path.parts[len(folder.parts) :]:
+        case [_, "chats", _] | [_, "chats", "archive", _] if "." not in path.stem:
+            parent = None
+        case [_, "subagents", parent, name] if name.startswith("agent-"):
+            pass
+        case _:
+            return None
+    head = None
+    for record in read_jsonl(path, Record, problems):
+        if record.uuid:
+            origin = record.forked_from.session_id if record.forked_from else None
+            id_ = parent or record.session_id or path.stem
+            head = head or _Head(id_, bool(parent), record.uuid, origin)
+            head.cwd, head.start = record.cwd or head.cwd, record.timestamp or head.start
+            if not origin and head.start:
+                head.only_copies = False
+                break
+    return head
+
+
+def _ref(logs: list[LogFile[_Head]], originals: Originals, root: str) -> SessionRef:
+    main, head = logs[-1].path, logs[-1].head
+    subagents = {log.path.name: log for log in logs if log.head.is_subagent}
+    places = {log.place: log.path for log in subagents.values()}
+    notes = SessionLogs(None if head.is_subagent else main, places, head.origin, originals)
+    age = None if head.only_copies else head.start
+    originals.add(head.session_id, age, partial(record_ids, main), group=root)
+    starts = (log.head.start for log in logs if log.head.start)
+    return SessionRef(
+        head.session_id,
+        min(starts, default=None) if head.is_subagent else head.start,
+        head.cwd,
+        main,
+        files={logs[-1].place: main, **places},
+        notes=notes,
+        last_active=last_change([main, *places.values()]),
+    )

@@ -1,0 +1,86 @@
+"""Turn the parts of a message into blocks."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import json
+
+from braindump_core import Block, Media, Text, Thinking, ToolResult, ToolTable, ToolUse, Unknown
+
+from ._records import Part
+
+CANCELLED = "[Operation Cancelled]"
+
+_TOOLS = ToolTable(
+    shell={"run_shell_command": "command"},
+    read={"read_file": "file_path absolute_path", "read_many_files": "paths"},
+    edit={
+        "edit": "file_path",
+        "replace": "file_path",
+        "write_file": "file_path",
+        "notebook_edit": "notebook_path",
+    },
+    search=["grep_search", "search_file_content", "glob", "list_directory"],
+    web=["web_fetch", "web_search"],
+    subagent=["agent", "task"],
+    skill={"skill": "skill"},
+)
+_DENIED = re.compile(
+    r"Qwen Code requires permission to use .* but that permission was declined"
+    r'|This "[^"]+" invocation was denied by permission rules|Tool blocked by plan mode'
+)
+_FAILING_CODE = re.compile(r"-?[1-9]\d*")
+
+
+def blocks_of(parts: list[Part]) -> Iterator[Block]:
+    for part in filter(None, parts):
+        match part:
+            case {"text": str(text)}:
+                yield Thinking(text) if part.get("thought") else Text(text)
+            case {"functionCall": {"name": str(name)} as call}:
+                yield _use(str(call.get("id") or name), name, call.get("args"))
+            case {"functionResponse": {"name": str(name)} as reply}:
+                yield _result(str(reply.get("id") or name), name, reply.get("response"))
+                if isinstance(media := reply.get("parts"), list):
+                    yield from blocks_of([item for item in media if isinstance(item, dict)])
+            case {"inlineData": {"mimeType": str(mime), "data": str(data)}}:
+                yield Media("image" if mime.startswith("image/") else "document", mime, data)
+            case _:
+                yield Unknown(next(iter(part)), {k: v for k, v in part.items() if k != "type"})
+
+
+def _use(id_: str, name: str, arguments: Any) -> ToolUse:
+    match name, arguments:
+        case "tool_call", {"name": str(wrapped)}:
+            return _TOOLS.use(id_, wrapped, arguments.get("arguments"))
+    return _TOOLS.use(id_, name, arguments)
+
+
+def _result(id_: str, tool: str, response: Any) -> ToolResult:
+    match response:
+        case {"error": str(text)} if text.startswith(CANCELLED):
+            return ToolResult(id_, text, "refused" if "User did not allow" in text else "stopped")
+        case {"error": str(text)} if _DENIED.match(text):
+            return ToolResult(id_, text, "refused")
+        case {"error": str(text)} if text:
+            result = ToolResult(id_, text, "failed")
+        case {"output": str(text)}:
+            result = ToolResult(id_, text)
+        case _:
+            failed = isinstance(response, dict) and response.get("error")
+            return ToolResult(id_, json.encode(response).decode(), "failed" if failed else "ok")
+    if tool == "run_shell_command":
+        _judge_command(result)
+    return result
+
+
+def _judge_command(result: ToolResult) -> None:
+    """Older clients report a failure only in the lines that they put around the output."""
+    report, _, ending = result.text.rpartition("\nExit Code: ")
+    if result.text.startswith("Command was cancelled by user"):
+        result.outcome = "stopped"
+    elif report.startswith("Command: ") and (code := _FAILING_CODE.match(ending)):
+        output = report.partition("\nOutput: ")[2].removesuffix("\nError: (none)")
+        result.outcome = "failed"
+        result.error = f"Exit code {code[0]}\n{output.removeprefix('(empty)')}".rstrip()

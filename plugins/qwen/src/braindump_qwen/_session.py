@@ -1,0 +1,134 @@
+"""Read a session: its main log, which holds every call, and its subagents' logs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from heapq import merge
+from pathlib import Path
+
+from msgspec import Struct, json
+
+from braindump_core import (
+    Launch,
+    Message,
+    Originals,
+    Problems,
+    Session,
+    Subagent,
+    ToolUse,
+    link_subagents,
+    read_json,
+    read_jsonl,
+)
+
+from ._records import Meta, Record
+from ._thread import REQUEST_EVENTS, Thread, counts_of, is_background
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+class SessionLogs(Struct, gc=False):
+    main: Path | None  # None if only its subagents' logs are left.
+    subagents: dict[str, Path]  # By their place in an archive.
+    origin: str | None
+    originals: Originals
+
+
+def record_ids(path: Path, problems: Problems) -> Iterator[str]:
+    return (record.uuid for record in read_jsonl(path, Record, problems))
+
+
+def read_session(id_: str, logs: SessionLogs, problems: Problems) -> Session | None:
+    records = _read_records(logs.main, problems) if logs.main else []
+    logged = {counts_of(event) for r in records if (event := r.system_payload.ui_event)}
+    session = Session(entries=[], continues=logs.origin)
+    main = Thread(logged)
+    requests: defaultdict[str, list[Record]] = defaultdict(list)  # By subagent.
+    for record in records:
+        inherited = bool(record.forked_from and logs.originals.owner(id_, record.uuid))
+        event = record.system_payload.ui_event
+        if not event or not event.agent or is_background(event):
+            main.add(record, inherited=inherited)
+        elif event.name in REQUEST_EVENTS and not inherited:
+            requests[event.agent].append(record)
+        session.title = record.system_payload.custom_title or session.title
+        session.client_version = record.version or session.client_version
+        if record.type == "assistant" or not session.git_branch:
+            session.git_branch = record.git_branch or session.git_branch
+    session.entries = main.finish()
+    subagents = [_logged_subagent(p, requests, logged, problems) for p in logs.subagents.values()]
+    for agent, events in requests.items():
+        entries = Thread(logged, agent).read(events)
+        subagents.append(Subagent(id=agent, entries=entries, log_missing=True))
+    session.subagents = link_subagents(id_, subagents, _launches(session, subagents))
+    session.resume = ["qwen", "--resume", id_] if logs.main else []
+    return session if session.entries or session.subagents else None
+
+
+def metas_without_settings(logs: SessionLogs, problems: Problems) -> dict[str, bytes]:
+    """The files that describe the subagents. The originals also hold the client's settings."""
+    return {
+        f"{place.removesuffix('.jsonl')}.meta.json": json.encode(meta)
+        for place, path in logs.subagents.items()
+        if (meta := _read_meta(path, problems))
+    }
+
+
+def _read_records(path: Path, problems: Problems) -> list[Record]:
+    """A record that was written twice is read once."""
+    records = read_jsonl(path, Record, problems)
+    return list({(r.uuid, r.type, r.timestamp): r for r in records}.values())
+
+
+def _read_meta(log: Path, problems: Problems) -> Meta | None:
+    path = log.with_suffix(".meta.json")
+    return read_json(path, Meta, problems) if path.is_file() else None
+
+
+def _logged_subagent(
+    path: Path, requests: dict[str, list[Record]], logged: set[object], problems: Problems
+) -> Subagent:
+    """Read a subagent's log together with its requests, which this takes out of `requests`."""
+    meta = _read_meta(path, problems) or Meta()
+    id_ = meta.agent_id or path.stem.removeprefix("agent-")
+    own = _read_records(path, problems)
+    records = merge(requests.pop(id_, []), own, key=lambda record: record.timestamp or _UNDATED)
+    return Subagent(
+        id=id_,
+        entries=Thread(logged, id_).read(records),
+        file=str(path),
+        description=meta.description or "",
+        parent_id=meta.parent_agent_id,
+        launched_by=meta.tool_use_id,
+    )
+
+
+def _launches(session: Session, subagents: list[Subagent]) -> Iterator[Launch]:
+    """Guess the launch of each subagent that lacks the file which names it."""
+    unlinked = [subagent for subagent in subagents if not subagent.launched_by and subagent.entries]
+    uses = [
+        (
+            entry.timestamp or _UNDATED,
+            Launch(use.id, None, parent, None, use.argument("description")),
+        )
+        for parent, entries in [(None, session.entries), *((s.id, s.entries) for s in subagents)]
+        for entry in (entries if unlinked else ())
+        if type(entry) is Message and not entry.inherited
+        for use in entry.content
+        if type(use) is ToolUse and use.kind == "subagent"
+    ]
+    taken = {subagent.launched_by for subagent in subagents}
+    for subagent in unlinked:
+        id_, start = subagent.id or "", subagent.entries[0].timestamp or _UNDATED
+        earlier = [(time, launch) for time, launch in uses if time <= start]
+        if earlier:  # Of one answer's launches, each subagent takes the first that is free.
+            _, best = max(
+                earlier,
+                key=lambda use: (
+                    id_.endswith(f"-{use[1].tool_use_id}"),
+                    use[0],
+                    use[1].tool_use_id not in taken,
+                ),
+            )
+            taken.add(best.tool_use_id)
+            yield Launch(best.tool_use_id, id_, best.parent_id, None, best.description)

@@ -1,0 +1,193 @@
+"""Turn the records of one thread into entries.
+
+A call is a telemetry event, logged just before the answer or the summary that it produced. One that
+produced neither counts for the session, and in no turn.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from braindump_core import (
+    Block,
+    Call,
+    Entry,
+    Message,
+    Text,
+    ThreadBuilder,
+    ToolResult,
+    ToolUse,
+    disjoint_tokens,
+)
+
+from ._parts import CANCELLED, blocks_of
+from ._records import Payload, Record, Telemetry
+
+_RESPONSE, _ERROR = REQUEST_EVENTS = "qwen-code.api_response", "qwen-code.api_error"
+# The log names a protocol, and most who speak OpenAI's are not OpenAI.
+_PROVIDERS = {
+    "openai": "openai-compatible",
+    "openai-responses": "openai-compatible",
+    "gemini": "google",
+    "vertex-ai": "google",
+}
+
+
+def is_background(event: Telemetry) -> bool:
+    """Whether it is the client's upkeep of its memory, which no turn asked for."""
+    return event.agent.startswith("managed-auto-memory")
+
+
+def counts_of(usage: Telemetry) -> object:
+    return usage.input_token_count or 0, usage.output_token_count or 0
+
+
+class Thread:
+    """`logged` holds the `counts_of` every event in the session."""
+
+    def __init__(self, logged: set[object], subagent_id: str | None = None) -> None:
+        self._logged = logged
+        self._thread = ThreadBuilder(subagent_id)
+        self._is_main = subagent_id is None
+        self._ends: dict[str | None, int] = {None: 0}  # The count of entries after each record.
+        self._call: Call | None = None  # The latest, until a message claims it.
+        self._answer: Message | None = None
+        self._command = Payload()  # The latest slash command, until a prompt claims it.
+        self._waiting_since: datetime | None = None  # Set while the model owes an answer.
+        self._failure: tuple[str, datetime | None] | None = None  # A retry may still mend it.
+
+    def read(self, records: Iterable[Record]) -> list[Entry]:
+        for record in records:
+            self.add(record)
+        return self.finish()
+
+    def add(self, record: Record, *, inherited: bool = False) -> None:
+        blocks = list(blocks_of(record.message.parts)) if record.message else []
+        payload = record.system_payload
+        opens_turn = record.type == "user" and self._opens_turn(record)
+        if opens_turn:
+            self._end_turn()
+        self._thread.at(
+            record.timestamp, record.uuid, parent_id=record.parent_uuid, inherited=inherited
+        )
+        match record.type, record.subtype:
+            case "user", _ if opens_turn:
+                self._thread.prompt(blocks, self._command_typed() or _typed(payload, blocks))
+                self._waiting_since = record.timestamp
+            case "user", "mid_turn_user_message":
+                self._thread.prompt(blocks, _typed(payload, blocks), mid_turn=True)
+            case "user", _:
+                self._thread.note(blocks)
+            case "assistant", _:
+                self._add_answer(record, blocks)
+            case "tool_result", _:
+                self._add_results(record, blocks)
+            case "system", "ui_telemetry" if payload.ui_event:
+                self._add_event(record, payload.ui_event)
+            case "system", "slash_command" if payload.raw_command != self._command.raw_command:
+                self._command = payload
+            case "system", "chat_compression":
+                self._add_compaction(payload)
+            case "system", "rewind" if record.parent_uuid in self._ends:
+                for entry in self._thread.entries[self._ends[record.parent_uuid] :]:
+                    if type(entry) is Message:
+                        entry.hidden = True
+        if inherited:  # How a copied turn ended is its origin's to tell.
+            self._waiting_since = self._failure = None
+        self._ends[record.uuid] = len(self._thread.entries)
+
+    def finish(self) -> list[Entry]:
+        self._waiting_since = None  # The model may still be at work.
+        self._end_turn()
+        return self._thread.entries
+
+    def _opens_turn(self, record: Record) -> bool:
+        if record.subtype == "goal_runtime":  # The first after `/goal` stands for that command.
+            return self._command.raw_command.startswith("/goal ")
+        return record.subtype in (None, "cron")
+
+    def _command_typed(self) -> str | None:
+        command, self._command = self._command, Payload()
+        is_sent = command.sent_to_model or command.raw_command.startswith("/goal ")
+        return command.raw_command if is_sent else None
+
+    def _end_turn(self) -> None:
+        if self._failure:
+            self._thread.event("api_error", self._failure[0], time=self._failure[1])
+        elif self._waiting_since and self._is_main:
+            self._thread.event("inferred_interrupt", time=self._waiting_since)
+        self._call = self._failure = self._waiting_since = None
+
+    def _add_event(self, record: Record, event: Telemetry) -> None:
+        if event.name == _RESPONSE:
+            call = self._add_call(event, event.model)
+            self._call = self._call if is_background(event) else call
+        elif event.name == _ERROR and not is_background(event):
+            if event.error_type == "APIUserAbortError":
+                return  # The person stopped it, which the missing answer shows.
+            if self._waiting_since or not self._is_main:
+                self._failure = event.error_message, record.timestamp
+
+    def _add_call(self, usage: Telemetry, model: str | None) -> Call:
+        prompt, output = usage.input_token_count or 0, usage.output_token_count or 0
+        thoughts = usage.thoughts_token_count or 0
+        if usage.total_token_count == prompt + output + thoughts:  # Else they are in the output.
+            output += thoughts
+        cached = usage.cached_content_token_count
+        tokens = disjoint_tokens(prompt=prompt, output=output, cache_read=cached)
+
+        # A server that reports no usage is logged with zeros.
+        call = self._thread.call(tokens if prompt or output else None, model)
+        call.purpose = "other" if self._is_main else "answer"
+        call.provider = _PROVIDERS.get(usage.auth_type or "", usage.auth_type)
+        if not self._is_main:
+            self._failure = None
+        return call
+
+    def _add_answer(self, record: Record, blocks: list[Block]) -> None:
+        call, self._call = self._call, None
+        usage = record.usage_metadata
+        if not call and usage and counts_of(usage) not in self._logged:  # Its event is lost.
+            call = self._add_call(usage, record.model)
+        answer = self._thread.answer(blocks, record.model or (call.model if call else None))
+        if call:
+            answer.call_id, call.purpose, self._failure = call.id, "answer", None
+        elif self._answer and not self._is_main:  # There, an answer spans several records.
+            answer.call_id, answer.model = self._answer.call_id, self._answer.model
+        elif self._is_main and not usage and not self._failure:
+            self._thread.event("inferred_interrupt")
+        self._answer = answer
+        uses_tools = any(type(block) is ToolUse for block in blocks)
+        self._waiting_since = record.timestamp if uses_tools else None
+
+    def _add_results(self, record: Record, blocks: list[Block]) -> None:
+        media = [block for block in blocks if type(block) is not ToolResult]
+        if record.subtype == "tool_loop_end":
+            self._waiting_since = None
+        elif self._waiting_since:
+            self._waiting_since = record.timestamp
+        for result in (block for block in blocks if type(block) is ToolResult):
+            self._thread.result(result, *media)
+            media = []
+            if result.outcome == "stopped":
+                self._thread.event("interrupt")
+            elif result.outcome == "refused" and result.text.startswith(CANCELLED):
+                self._thread.interrupt_unless_answered()
+
+    def _add_compaction(self, payload: Payload) -> None:
+        """Without a call, the client only dropped old tool output, and there is no summary."""
+        call, self._call = self._call, None
+        parts = (part for content in payload.compressed_history for part in content.parts)
+        texts = [text for part in parts if isinstance(text := part.get("text"), str)]
+        summaries = [text for text in texts if "<state_snapshot>" in text] or texts
+        summary = self._thread.compaction(summaries[0] if call and summaries else None)
+        if call:
+            call.purpose = "compaction"
+            if summary:
+                summary.call_id = call.id
+
+
+def _typed(payload: Payload, blocks: list[Block]) -> str:
+    """The person's own words. Other texts are reminders, or files that they attached."""
+    texts = (block.text for block in blocks if type(block) is Text)
+    own = (text for text in texts if not text.startswith("<system-reminder>"))
+    return payload.display_text or next(own, "")

@@ -1,0 +1,86 @@
+"""Find the logs, and the files that go with each."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import (
+    LogFile,
+    Originals,
+    Problems,
+    SessionRef,
+    find_files,
+    find_logs,
+    parse_time,
+)
+
+from ._events import Context, event_ids, read_events
+from ._store import Store
+from ._workspace import extract_workspace, read_workspace
+
+_STANDARD_FOLDER = ".copilot/session-state"
+_LOG = "events.jsonl"
+
+
+class Notes(Struct, frozen=True):
+    store: Store
+    originals: Originals
+    place: str  # Of its folder, under a standard home.
+
+
+class _Head(Struct, gc=False):
+    id: str
+    root: Path
+    folder: Path  # Its own, which early versions did not make.
+    start: datetime | None
+    cwd: str | None
+    first_event: str | None  # A fork's has the same id as its origin's.
+
+
+def discover(roots: list[Path], problems: Problems) -> list[SessionRef]:
+    copies: defaultdict[str, list[LogFile[_Head]]] = defaultdict(list)
+    for root in roots:
+        folder, read_head = root / "session-state", partial(_read_head, root)
+        logs = find_logs(folder, "*.jsonl", read_head, problems, place=_STANDARD_FOLDER, depth=1)
+        for log in logs:
+            copies[log.head.id].append(log)
+        if find_files(old := root / "history-session-state", "*.json", problems):
+            problems.warn(old, "holds sessions from before 0.0.342, whose format is not read.")
+    originals = Originals()
+    return [_ref(log, logs, originals) for logs in copies.values() for log in logs]
+
+
+def _read_head(root: Path, path: Path, problems: Problems) -> _Head | None:
+    has_folder = path.parent.parent.parent == root
+    if has_folder and path.name != _LOG:
+        return None
+    if not (first := next(read_events(path, problems), None)):
+        return None
+    data = first.data
+    cwd, start = (data.context or Context()).cwd, data.start_time
+    if not (cwd and start):  # It is of an early version, or has lost its first line.
+        workspace = read_workspace(path, Problems())  # Parsing reports any damage.
+        cwd = cwd or workspace.get("cwd")
+        start = start or parse_time(workspace.get("created_at")) or first.timestamp
+    folder = path.parent if has_folder else path.with_suffix("")
+    first_event = first.id if first.type == "session.start" else first.parent_id
+    return _Head(data.session_id or folder.name, root, folder, start, cwd, first_event)
+
+
+def _ref(log: LogFile[_Head], copies: list[LogFile[_Head]], originals: Originals) -> SessionRef:
+    head = log.head
+    originals.add(head.id, head.start, partial(event_ids, log.path), group=head.first_event)
+    # The fullest copy of the log need not be in the home that has its rows.
+    databases = [copy.head.root / "session-store.db" for copy in copies]
+    store = Store(head.id, databases, [copy.head.folder for copy in copies])
+    notes = Notes(store, originals, f"{_STANDARD_FOLDER}/{head.folder.name}")
+    return log.ref(head.id, head.start, head.cwd, notes=notes)
+
+
+def extracts(ref: SessionRef, problems: Problems) -> dict[str, bytes]:
+    notes: Notes = ref.notes
+    files = notes.store.extract(problems) | extract_workspace(ref.file, problems)
+    return {f"{notes.place}/{name}": data for name, data in files.items()}

@@ -1,0 +1,110 @@
+"""The usage that only `session-store.db` holds, and an archive's extract of it.
+
+The database also holds the text of every session, so an archive never gets a copy.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, ValidationError, convert, json
+
+from braindump_core import (
+    Count,
+    Problems,
+    columns_or_null,
+    fetch_rows,
+    find_files,
+    parse_time,
+    read_jsonl,
+    read_sqlite,
+    table_columns,
+)
+
+from ._events import Credits, Usage
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection, Row
+
+_TABLE = "assistant_usage_events"
+_EXTRACT = "braindump-usage-{}.jsonl"
+
+
+class UsageRow(Struct, frozen=True, omit_defaults=True, gc=False):
+    created_at: str
+    model: str | None = None
+    agent_id: str | None = None
+    initiator: str | None = None
+    input_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    output_tokens: Count | None = None
+    total_nano_aiu: float | None = None
+
+    def __post_init__(self) -> None:
+        if parse_time(self.created_at) is None:
+            raise ValueError("`created_at` is not a time")
+
+    @property
+    def time(self) -> datetime:
+        time = parse_time(self.created_at)
+        assert time
+        return time
+
+    def usage(self) -> Usage:
+        counts = self.input_tokens, self.cache_read_tokens, self.cache_write_tokens
+        credits = Credits(self.total_nano_aiu)
+        return Usage(*counts, self.output_tokens, self.model, self.initiator, credits)
+
+
+class Store(Struct, frozen=True):
+    """Where one session's rows may be."""
+
+    session_id: str
+    databases: list[Path]
+    folders: list[Path]  # Its own, which in an archive hold extracts.
+
+    def rows(self, problems: Problems) -> list[UsageRow]:
+        """Each row once, however many databases and extracts hold it, the oldest first."""
+        rows: Counter[UsageRow] = Counter()
+        for path in filter(os.path.lexists, self.databases):
+            rows |= Counter(_read_database(path, self.session_id, problems))
+        for folder in self.folders:
+            for path in find_files(folder, _EXTRACT.format("*"), problems, depth=0):
+                rows |= Counter(read_jsonl(path, UsageRow, problems))
+        # The log itself has the usage of compactions.
+        calls = [row for row in rows.elements() if row.initiator != "compaction"]
+        return sorted(calls, key=lambda row: row.time)
+
+    def extract(self, problems: Problems) -> dict[str, bytes]:
+        """The rows as a file, by its name.
+
+        It is named after its first row, so that a database that starts again replaces no rows.
+        """
+        if not (rows := self.rows(problems)):
+            return {}
+        return {_EXTRACT.format(f"{rows[0].time:%Y%m%dT%H%M%S}"): json.Encoder().encode_lines(rows)}
+
+
+def _read_database(path: Path, session_id: str, problems: Problems) -> Iterator[UsageRow]:
+    rows, lost = read_sqlite(path, partial(_select, session_id), problems) or ([], {})
+    for row in rows:
+        try:
+            yield convert(dict(row), UsageRow)
+        except ValidationError as error:
+            lost[row["rowid"]] = str(error).replace("`$.", "`")
+    for rowid, cause in lost.items():
+        problems.skip(path, f"row {rowid} of {_TABLE}: {cause}")
+
+
+def _select(session_id: str, db: Connection) -> tuple[list[Row], dict[int, str]]:
+    if not table_columns(db, _TABLE):  # Before 1.0.70.
+        return [], {}
+    columns = columns_or_null(db, _TABLE, UsageRow.__struct_fields__)
+    return fetch_rows(db, _TABLE, columns, "session_id = ?", [session_id])

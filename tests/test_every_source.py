@@ -1,5 +1,6 @@
 """What must hold for every bundled source, and for all of them together."""
 
+import json
 import shutil
 from collections import Counter
 from datetime import datetime
@@ -8,7 +9,7 @@ import jsonschema
 import pytest
 
 from braindump_core.testing import SourceConformance
-from support import CASES, RECORDED, run_json, sessions
+from support import CASES, RECORDED, run, run_json, sessions
 
 
 class TestClaude(SourceConformance):
@@ -70,7 +71,8 @@ def test_a_home_with_all_five_agents_gives_one_ordered_document(home):
 def test_real_output_fits_the_schema(exporter):
     homes = [arg for home in (*RECORDED.iterdir(), *CASES.iterdir()) for arg in ("--home", home)]
     validator = jsonschema.Draft202012Validator(run_json("schema", exporter))
-    document = run_json("--exporter", exporter, "--all", *homes)
+    # Some of these homes hold differing copies of a session, which gives warnings.
+    document = json.loads(run("--exporter", exporter, "--all", *homes).stdout)
 
     validator.check_schema(validator.schema)
     validator.validate(document)

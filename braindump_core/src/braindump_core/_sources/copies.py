@@ -24,6 +24,8 @@ def distinct_copies(copies: Iterable[Path], *, opener: Opener = open_log) -> lis
 def _begins_with(whole: Path, beginning: Path, opener: Opener) -> bool:
     try:
         with opener(whole) as one, opener(beginning) as other:
-            return all(one.read(len(part)) == part for part in iter(lambda: other.read(_CHUNK), b""))
+            return all(
+                one.read(len(part)) == part for part in iter(lambda: other.read(_CHUNK), b"")
+            )
     except Exception:  # Each decompressor has errors of its own.
         return False

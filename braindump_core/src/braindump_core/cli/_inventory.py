@@ -15,14 +15,15 @@ from .._plugins.declarations import Option
 from .._plugins.manager import reason_of
 from .._plugins.options import build_options, flag_name
 from .._plugins.registry import Kind, Plugin
-from .._reports.text import one_line, printable
+from .._reports.text import one_line, plural, printable
 from ._flags import Invocation
+from ._places import describe_places
 from ._shared_options import RESERVED_COMMANDS, RESERVED_FLAGS, HomeOptions
 from ._target import open_output
 
 
 class Options(HomeOptions):
-    json: Annotated[bool, Option("Print a JSON array.")] = False
+    json: Annotated[bool, Option("Print a JSON array, with every place searched.")] = False
 
 
 class Row(Struct, omit_defaults=True):
@@ -79,7 +80,7 @@ def _require_free_name(plugin: Plugin, holder: Plugin) -> None:
 
 def _table(rows: list[Row]) -> Iterator[str]:
     header = ("KIND", "NAME", "DISTRIBUTION", "VERSION", "STATUS")
-    cells = [(row.kind, row.name, row.distribution, row.version, row.status) for row in rows]
+    cells = [(row.kind, row.name, row.distribution, row.version, _status(row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
 
     def line(values: tuple[str, ...]) -> str:
@@ -90,6 +91,10 @@ def _table(rows: list[Row]) -> Iterator[str]:
         yield line(values)
         if row.error:
             yield f"    {row.error}"
-        if row.sessions is not None:
-            yield f"    {row.sessions} session{'s' * (row.sessions != 1)}. Looked in:"
-            yield from (f"    {place}" for place in row.searched or ())
+        yield from (f"    {place}" for place in describe_places(row.searched or ()))
+
+
+def _status(row: Row) -> str:
+    return (
+        row.status if row.sessions is None else f"{row.status}, {plural(row.sessions, 'session')}"
+    )

@@ -8,6 +8,7 @@ from typing import TypeVar
 from .._model.errors import NOT_ENCODED, OUT_OF_MEMORY, BraindumpError
 from .._pipeline.history import History
 from .._pipeline.run import Run
+from ._places import describe_places
 from ._shared_options import RunOptions
 from ._stderr import Stderr
 
@@ -92,7 +93,8 @@ class TerminalRun(Run):
         places = [
             f"{agent}: {place}"
             for agent, discovery in self.discoveries.items()
-            for place in (discovery.searched if discovery else ())
+            if discovery and (discovery.refs or not found)
+            for place in describe_places(discovery.searched)
         ]
         if not places:
             return f"{lead}. 'braindump plugins' lists the installed sources."

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -21,6 +20,8 @@ from ._rollouts import Rollout, read_lines
 from ._runs import Run, Runs
 from ._timeline import Timeline
 from ._tools import convert_call
+
+_Handler = Callable[["Thread", Any, Line], None]
 
 
 class Review(Struct, gc=False):
@@ -40,6 +41,14 @@ class _Task(Struct, gc=False):
     has_answer: bool = False
     is_requested: bool = False  # By a `/goal` or a `/review` before it.
     model_set_goal: bool = False
+
+
+def _with_subclasses(handlers: dict[type, _Handler]) -> dict[type, _Handler]:
+    return handlers | {sub: handlers[kind] for kind in handlers for sub in _subclasses(kind)}
+
+
+def _subclasses(kind: type) -> list[type]:
+    return [each for sub in kind.__subclasses__() for each in (sub, *_subclasses(sub))]
 
 
 class Thread:
@@ -76,7 +85,7 @@ class Thread:
             timeline.inherited, timeline.provider = is_copy, header.model_provider
             self._set_task(None)
             for position, line in enumerate(lines[start:end], start):
-                if handle := _handler_of(line.payload.__class__):
+                if handle := self._HANDLERS.get(type(line.payload)):
                     handle(self, line.payload, line)
                 elif position in calls:
                     timeline.call(calls[position], line, may_be_early=not self._task)
@@ -207,7 +216,7 @@ class Thread:
 
     def _item_completed(self, event: records.ItemCompleted, line: Line) -> None:
         item = event.item
-        if handle := _handler_of(item.__class__):
+        if handle := self._HANDLERS.get(type(item)):
             item.turn_id = event.turn_id
             handle(self, item, line)
 
@@ -266,33 +275,28 @@ class Thread:
         self._task, self._user_message, self._unanswered_prompt = task, None, None
         self._timeline.forget_response()
 
-
-_Handler = Callable[[Thread, Any, Line], None]
-_HANDLERS: dict[type, _Handler] = {
-    records.MessageItem: Thread._message,
-    records.AgentMail: Thread._mail,
-    records.Reasoning: Thread._reasoning,
-    records.ToolCall: Thread._tool_call,
-    records.BuiltInCall: Thread._tool_call,
-    records.ToolOutput: Thread._output,
-    records.ToolSearchOutput: Thread._output,
-    records.UserMessage: Thread._prompt_event,
-    records.UserMessageItem: Thread._prompt_event,
-    records.GoalUpdated: Thread._goal_updated,
-    records.ReviewEntered: Thread._review_entered,
-    records.ReviewExited: Thread._review_exited,
-    records.ItemCompleted: Thread._item_completed,
-    records.ToolEnd: Thread._tool_ended,
-    records.TurnContext: Thread._turn_context,
-    records.SettingsApplied: Thread._settings_applied,
-    records.Compaction: Thread._compacted,
-    records.RolledBack: Thread._rolled_back,
-    records.TaskStarted: Thread._task_started,
-    records.TaskComplete: Thread._task_complete,
-    records.TurnAborted: Thread._turn_aborted,
-}
-
-
-@cache
-def _handler_of(kind: type) -> _Handler | None:
-    return next(filter(None, map(_HANDLERS.get, kind.__mro__)), None)
+    _HANDLERS = _with_subclasses(
+        {
+            records.MessageItem: _message,
+            records.AgentMail: _mail,
+            records.Reasoning: _reasoning,
+            records.ToolCall: _tool_call,
+            records.BuiltInCall: _tool_call,
+            records.ToolOutput: _output,
+            records.ToolSearchOutput: _output,
+            records.UserMessage: _prompt_event,
+            records.UserMessageItem: _prompt_event,
+            records.GoalUpdated: _goal_updated,
+            records.ReviewEntered: _review_entered,
+            records.ReviewExited: _review_exited,
+            records.ItemCompleted: _item_completed,
+            records.ToolEnd: _tool_ended,
+            records.TurnContext: _turn_context,
+            records.SettingsApplied: _settings_applied,
+            records.Compaction: _compacted,
+            records.RolledBack: _rolled_back,
+            records.TaskStarted: _task_started,
+            records.TaskComplete: _task_complete,
+            records.TurnAborted: _turn_aborted,
+        }
+    )

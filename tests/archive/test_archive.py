@@ -24,7 +24,6 @@ LAYOUT = [
     ".claude/projects/-home-dev-shop/449a00b4-b869-4b86-8972-03ddccc5e880.jsonl",
     ".codex/sessions/2026/12/25/"
     "rollout-2026-12-25T15-21-31-01a2adca-ffd6-7a63-81b1-b01841228606.jsonl",
-    ".gemini/tmp/shop/.project_root",
     ".gemini/tmp/shop/chats/session-2026-12-25T15-21-aaaaaaa1.jsonl",
 ]
 
@@ -97,7 +96,9 @@ def test_each_file_lies_at_its_place_in_a_home_and_no_credential_or_setting_does
     copies = {path.relative_to(vault).as_posix(): data for path, data in snapshot(vault).items()}
     assert set(LAYOUT) <= set(copies)
     assert not set(private) & set(copies)
-    assert all(data == (home / place).read_bytes() for place, data in copies.items())
+    for place, data in copies.items():  # Gemini's marker is kept once for each session.
+        original = place.partition(".project_roots/")[0] + ".project_root" * ("_roots/" in place)
+        assert data == (home / original).read_bytes()
 
 
 def test_logs_in_a_folder_of_the_users_choice_go_to_the_standard_place(

@@ -239,7 +239,7 @@ def test_a_brief_has_a_line_for_each_call_and_ends_with_the_way_back(write):
     [
         ("claude-interactive", ["Call it basket"]),
         # Gemini itself rewinds a prompt that was cancelled before any answer.
-        ("gemini-interactive", ["Rewrite it in Rust", "Call it basket"]),
+        ("gemini-interactive", ["Call it basket"]),
     ],
 )
 def test_only_the_turns_that_were_taken_back_are_rewound(case, prompts):

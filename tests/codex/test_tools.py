@@ -18,6 +18,7 @@ from codex.rollouts import (
     write,
 )
 from support import CASES
+from support import run as run_cli
 
 PATCH = "*** Begin Patch\n*** Update File: cart.py\n*** Add File: docs/a b.md\n*** End Patch"
 PATCHED = ["/shop/cart.py", "/shop/docs/a b.md"]
@@ -146,6 +147,8 @@ DECLINED = ran("make", "declined", None)
     ("events", "ending", "outcome", "error"),
     [
         ([ran("make"), ran("make", "failed", 2, "no\n")], {}, "failed", "Exit code: 2\nno"),
+        ([ran("make", "failed", 2, turn=77)], {}, "failed", "Exit code: 2"),
+        ([completed("CollabAgentToolCall", status="failed")], {}, "ok", None),
         ([completed("FileChange", status="failed", stderr="full")], {}, "failed", "full"),
         ([completed("McpToolCall", status="failed", error={"message": "x"})], {}, "failed", "x"),
         ([ran("make")], {"printed": f"{RESULT}\nScript failed\nrejected by user"}, "ok", None),
@@ -229,3 +232,15 @@ def test_only_an_mcp_namespace_is_part_of_a_name(home, namespace, name):
     [run] = runs_of(home, item("function_call", name="read_file", namespace=namespace))
 
     assert (run.name, run.use.kind) == (name, "other" if "mcp" in name else "read")
+
+
+def test_a_patch_that_went_in_counts_though_its_script_then_failed(home):
+    patches = [
+        completed("FileChange", changes={f"/shop/{status}.py": {}}, status=status)
+        for status in ("completed", "failed")
+    ]
+
+    [run] = runs_of(home, prompt("Go"), script("tools.apply_patch(p)", *patches))
+
+    assert (run.outcome, run.took_effect, run.use.paths) == ("failed", True, ["/shop/completed.py"])
+    assert "completed.py" in run_cli("files", "--home", home).stdout

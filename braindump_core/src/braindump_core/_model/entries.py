@@ -86,6 +86,7 @@ class ToolResult(Struct, tag="tool_result", gc=False):
     text: str
     outcome: Outcome = "ok"  # "refused": by the person or their settings; "stopped": interrupted.
     error: str | None = None  # A failure's message, where `text` wraps it in something else.
+    edited: bool = False  # It changed its `paths`, even if another part of it then went wrong.
 
     __repr__ = short_repr
 

@@ -31,6 +31,11 @@ class ToolRun(Struct, gc=False):
         return result.outcome if result else None
 
     @property
+    def took_effect(self) -> bool:
+        """Whether it read or changed its paths. A run without a result is taken to have."""
+        return self.outcome in ("ok", None) or any(result.edited for result in self.results)
+
+    @property
     def error(self) -> str | None:
         """Why it failed, or None if it did not."""
         result = self._deciding_result()

@@ -56,7 +56,7 @@ def judge_event(event: ToolEnd) -> Verdict:
 
 def judge_opening(text: str) -> Verdict | None:
     """What the client wrote in place of an output, or before it. No event overrules a failure."""
-    if text.startswith("Script failed\n"):
+    if text.startswith("Script failed"):
         error = text.rpartition(_SCRIPT_ERROR)[2] if _SCRIPT_ERROR in text else None
         return REFUSED if error and _says_refused(error) else ("failed", error)
     if text.startswith(_CERTAIN_FAILURES):

@@ -15,7 +15,7 @@ from ._outcomes import (
     judge_scripts_commands,
     judge_text,
 )
-from ._records import CommandEnd, PatchEnd, ToolEnd
+from ._records import CommandEnd, McpEnd, PatchEnd, ToolEnd
 from ._scripts import Script
 from ._tools import command_line
 
@@ -68,7 +68,7 @@ class Runs:
         command = command_line(event.command) if isinstance(event, CommandEnd) else None
         if waiting := self._awaited.get((turn_id, command)):
             waiting.pop().events.append(event)
-        elif run := self._latest_script.get(turn_id):
+        elif run := self._latest_script.get(turn_id) or self._open_script():
             run.events.append(event)
             if command:  # The script computed it.
                 run.use.command = f"{run.use.command}\n{command}" if run.use.command else command
@@ -77,24 +77,35 @@ class Runs:
     def finish(self) -> None:
         """Set each result's outcome, and the files that each call changed."""
         for run in self.all:
-            if run.events and (changed := _changed_files(run.events)):
-                run.use.kind, run.use.paths = "edit", changed
+            patches = [event for event in run.events if isinstance(event, PatchEnd)]
+            applied = [patch for patch in patches if judge_event(patch) is OK]
+            if patches:
+                run.use.kind = "edit"
+                run.use.paths = _files_in(applied or patches) or run.use.paths
             for result in run.results:
+                result.edited = bool(applied)
                 result.outcome, result.error = self._judge(run, result.text)
         for result in self._orphans:
             verdict = judge_opening(result.text) or judge_text(None, result.text)
             result.outcome, result.error = verdict
 
+    def _open_script(self) -> Run | None:
+        """The script that is running, for an event whose turn's start was lost."""
+        return next((run for run in self.all[-1:] if run.script and not run.results), None)
+
     def _judge(self, run: Run, text: str) -> Verdict:
         stated = OK
-        for event in run.events:
+        events = [e for e in run.events if isinstance(e, (CommandEnd, PatchEnd, McpEnd))]
+        for event in events:
             if (verdict := judge_event(event)) == REFUSED:
                 return verdict
             if stated is OK and verdict is not OK:
                 stated = STOPPED if self._was_stopped(event, run) else verdict
+        if events and run.use.name.startswith("mcp__") and stated is OK:
+            return OK  # All its text may be the server's.
         if opening := judge_opening(text):
             return stated if opening == FAILED and stated[0] == "failed" else opening
-        if run.events:
+        if events:
             # A command's output says what its event does, and in the words that the model saw.
             own = judge_text(run.use, text) if stated[0] == "failed" and not run.script else OK
             return own if own[0] == "failed" else stated
@@ -112,12 +123,6 @@ class Runs:
         return was_killed and run.turn_id in self.interrupted_turns
 
 
-def _changed_files(events: list[ToolEnd]) -> list[str]:
-    return [
-        path
-        for event in events
-        if isinstance(event, PatchEnd)
-        for name, change in event.changes.items()
-        for path in (name, change.move_path)
-        if path
-    ]
+def _files_in(patches: list[PatchEnd]) -> list[str]:
+    changes = [change for patch in patches for change in patch.changes.items()]
+    return [path for name, change in changes for path in (name, change.move_path) if path]

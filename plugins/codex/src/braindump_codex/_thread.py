@@ -44,11 +44,9 @@ class _Task(Struct, gc=False):
 
 
 def _with_subclasses(handlers: dict[type, _Handler]) -> dict[type, _Handler]:
-    return handlers | {sub: handlers[kind] for kind in handlers for sub in _subclasses(kind)}
-
-
-def _subclasses(kind: type) -> list[type]:
-    return [each for sub in kind.__subclasses__() for each in (sub, *_subclasses(sub))]
+    """Let each handler serve its record's variants too, so that one look-up finds it."""
+    variants = {sub: handlers[kind] for kind in handlers for sub in type.__subclasses__(kind)}
+    return _with_subclasses(variants) | handlers if variants else handlers
 
 
 class Thread:

@@ -69,11 +69,6 @@ def _between_slashes(path: str) -> str:
     return f"/{path_key(path).strip('/')}/".replace("//", "/")
 
 
-def took_effect(run: ToolRun) -> bool:
-    """Some agents log no results, so a run without one counts."""
-    return run.outcome in ("ok", None)
-
-
 def count_uses(history: History, session: Session) -> list[FileUse]:
     uses: dict[str, FileUse] = {}
     for _, _, kind, path in _accesses(history, session):
@@ -103,6 +98,6 @@ def _accesses(
     """Each file of each edit or read within the time bounds, with worktrees folded."""
     for subagent, run in session.tool_runs():
         use = run.use
-        is_access = use and use.kind in ("edit", "read") and took_effect(run)
+        is_access = use and use.kind in ("edit", "read") and run.took_effect
         if use and is_access and history.selection.covers(run.message.timestamp):
             yield from ((subagent, run, use.kind, fold_worktree(path)) for path in use.paths)

@@ -11,8 +11,6 @@ from msgspec import Struct
 
 from braindump_core import Selection, Session, Step, Turn, one_line, outline
 
-from ._touches import took_effect
-
 Place = Literal["title", "branch", "prompt", "answer", "subagent", "edit"]
 
 # What the person wrote says more about a session than what passed by in an answer.
@@ -114,7 +112,7 @@ def _passages(session: Session, turns: list[Turn], selection: Selection) -> Iter
             elif step.kind == "answer":
                 yield _Passage(answer, turn, step.text)
             elif step.run and (use := step.run.use) and use.kind == "edit":
-                paths = use.paths if took_effect(step.run) else ()
+                paths = use.paths if step.run.took_effect else ()
                 yield from (_Passage("edit", turn, path) for path in paths)
 
     yield _Passage("title", None, session.title or "")

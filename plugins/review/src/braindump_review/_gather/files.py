@@ -34,6 +34,6 @@ def merge_files(files: Iterable[ChangedFile]) -> list[ChangedFile]:
 def _edits(reading: Reading) -> Iterator[ChangedFile]:
     for stretch in reading.stretches:
         for run in stretch.runs:
-            if run.use and run.use.kind == "edit" and run.outcome in ("ok", None):
+            if run.use and run.use.kind == "edit" and run.took_effect:
                 place = reading.place(stretch.turn, run.message.timestamp)
                 yield from (ChangedFile(**place, path=fold_worktree(p)) for p in run.use.paths)

@@ -18,13 +18,14 @@ YIELDS_NAME = True
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
     own = [(home, folder_from_env(home, "QWEN_HOME", default=".qwen")) for home in homes]
-    moved = filter(None, (folder_from_env(home, "QWEN_RUNTIME_DIR") for home in homes))
+    moved = [folder for home in homes if (folder := folder_from_env(home, "QWEN_RUNTIME_DIR"))]
     folders = [*moved, *(folder for _, folder in own)]
     if all_absent(folders):
         return Discovery([folder / "projects" for folder in folders], [])
     from ._discover import discover, folder_in_settings
 
-    folders += filter(None, (folder_in_settings(home, folder) for home, folder in own))
+    if not moved:  # The variable overrides the setting.
+        folders += filter(None, (folder_in_settings(*each, problems) for each in own))
     return discover([folder / "projects" for folder in dict.fromkeys(folders)], problems)
 
 

@@ -26,8 +26,13 @@ from braindump_core import (
 from ._records import Record
 from ._session import SessionLogs, record_ids
 
+_PLACE = ".qwen/projects"
 # The settings may have comments, so they are not JSON.
 _SETTING = re.compile(rb'^(?![ \t]*//).*"runtimeOutputDir"\s*:\s*("(?:[^"\\]|\\.)*")', re.MULTILINE)
+_OUT_OF_REACH = (
+    "has a `runtimeOutputDir` that is relative, or outside this home. The logs there were left out."
+    " To read them, set QWEN_RUNTIME_DIR to that folder and leave out --home."
+)
 
 
 class _Head(Struct, gc=False):
@@ -40,24 +45,30 @@ class _Head(Struct, gc=False):
     only_copies: bool = True  # A fork in which nothing has happened yet.
 
 
-def folder_in_settings(home: Home, own_folder: Path) -> Path | None:
+def folder_in_settings(home: Home, own_folder: Path, problems: Problems) -> Path | None:
     """The folder to which the user's settings move the logs, if any."""
     settings = own_folder / "settings.json"
     try:
         found = _SETTING.search(settings.read_bytes()) if settings.is_file() else None
-        value = (found and decode_json(found[1], str)) or ""
+        value = decode_json(found[1], str) if found else None
     except (OSError, ValueError):
+        problems.warn(settings, "cannot be read. If it moves the logs, they were left out.")
+        return None
+    if not value:
         return None
     folder = folder_from_env(Home(home.path, {"DIR": value}), "DIR", ignore_relative=True)
     # Under --home, which gives no variables, a path outside that home is another machine's.
-    return folder if home.env or (folder and folder.is_relative_to(home.path.absolute())) else None
+    if folder and (home.env or folder.is_relative_to(home.path.absolute())):
+        return folder
+    problems.warn(settings, _OUT_OF_REACH)
+    return None
 
 
 def discover(folders: list[Path], problems: Problems) -> Discovery:
     sessions: defaultdict[str, list[LogFile[_Head]]] = defaultdict(list)
     for folder in folders:
         read_head = partial(_read_head, folder)
-        for log in find_logs(folder, "[!.]*.jsonl", read_head, problems, place=".qwen/projects"):
+        for log in find_logs(folder, "[!.]*.jsonl", read_head, problems, place=_PLACE, depth=3):
             sessions[log.head.session_id].append(log)
     for logs in sessions.values():  # The fullest copy of the main log comes last.
         logs.sort(key=lambda log: (not log.head.is_subagent, log.size))

@@ -96,6 +96,7 @@ def _logged_subagent(
     return Subagent(
         id=id_,
         entries=Thread(logged, id_).read(records),
+        finished_at=own[-1].timestamp if own else None,
         file=str(path),
         description=meta.description or "",
         parent_id=meta.parent_agent_id,

@@ -42,7 +42,7 @@ def counts_of(usage: Telemetry) -> object:
 
 
 class Thread:
-    """`logged` holds the `counts_of` every event in the session."""
+    """Collects a thread's entries. `logged` holds the `counts_of` every event in the session."""
 
     def __init__(self, logged: set[object], subagent_id: str | None = None) -> None:
         self._logged = logged
@@ -71,7 +71,9 @@ class Thread:
         )
         match record.type, record.subtype:
             case "user", _ if opens_turn:
-                self._thread.prompt(blocks, self._command_typed() or _typed(payload, blocks))
+                command, self._command = self._command, Payload()
+                is_command = command.sent_to_model or record.subtype == "goal_runtime"
+                self._thread.prompt(blocks, command.raw_command if is_command else _typed(payload, blocks))
                 self._waiting_since = record.timestamp
             case "user", "mid_turn_user_message":
                 self._thread.prompt(blocks, _typed(payload, blocks), mid_turn=True)
@@ -84,7 +86,7 @@ class Thread:
             case "system", "ui_telemetry" if payload.ui_event:
                 self._add_event(record, payload.ui_event)
             case "system", "slash_command" if payload.raw_command != self._command.raw_command:
-                self._command = payload
+                self._command = payload  # Its result repeats the command, without `sentToModel`.
             case "system", "chat_compression":
                 self._add_compaction(payload)
             case "system", "rewind" if record.parent_uuid in self._ends:
@@ -104,11 +106,6 @@ class Thread:
         if record.subtype == "goal_runtime":  # The first after `/goal` stands for that command.
             return self._command.raw_command.startswith("/goal ")
         return record.subtype in (None, "cron")
-
-    def _command_typed(self) -> str | None:
-        command, self._command = self._command, Payload()
-        is_sent = command.sent_to_model or command.raw_command.startswith("/goal ")
-        return command.raw_command if is_sent else None
 
     def _end_turn(self) -> None:
         if self._failure:

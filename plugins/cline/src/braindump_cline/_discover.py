@@ -1,0 +1,165 @@
+"""Find the sessions and the tasks. Only files with known names are opened: others hold keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from msgspec import Raw, json
+from msgspec.structs import replace
+
+from braindump_core import (
+    LogFile,
+    Originals,
+    Problems,
+    SessionRef,
+    find_logs,
+    find_roots,
+    last_change,
+    parse_time,
+    read_json,
+)
+
+from ._records import Listing, Logs, Manifest, SessionFolder, Task, decode_items
+from ._session import MESSAGES, compaction_file, message_ids, origin_of, read_messages
+from ._task import HISTORY, METADATA, SHOWN, read_history, read_shown
+
+_ARCHIVED_LISTING = "listing.json"  # An archive keeps each task's part of the list beside it.
+_FIRST_ID = re.compile(rb'"messages"\s*:\s*\[\s*\{\s*"id"\s*:\s*"([\w-]+)"')
+_WORKING_DIR = re.compile(r"^# Current Working Directory \(((?:/|\w:).*)\) Files$", re.MULTILINE)
+
+
+def discover(places: dict[Path, str], problems: Problems) -> list[SessionRef]:
+    originals = Originals()
+    found: defaultdict[str, Logs] = defaultdict(partial(Logs, originals))
+    for folder, place in places.items():  # Of two copies, the larger is read.
+        if place.endswith("/tasks"):
+            for task in _tasks(folder, place, problems):
+                logs = found[task.listing.id]
+                if not logs.task or task.size > logs.task.size:
+                    logs.task = task
+        else:
+            for id_, session in _sessions(folder, place, problems):
+                logs = found[id_]
+                if not logs.session or session.size > logs.session.size:
+                    logs.session = session
+    _add_originals(originals, {id_: logs.session for id_, logs in found.items() if logs.session})
+    return [_ref(id_, logs) for id_, logs in found.items()]
+
+
+def headers_without_settings(logs: Logs) -> dict[str, bytes]:
+    """What an archive needs of a session's manifest, and of the list of all tasks."""
+    extracts = {}
+    if task := logs.task:
+        extracts[f"{task.place}/{_ARCHIVED_LISTING}"] = json.encode(task.listing)
+    if (session := logs.session) and session.main:
+        name = _manifest_file(session.main).name
+        extracts[f"{session.place}/{name}"] = json.encode(session.manifest)
+    return extracts
+
+
+def _by_folder(
+    folder: Path, pattern: str, place: str, problems: Problems
+) -> dict[Path, dict[str, LogFile[bool]]]:
+    """The files in each of the folder's subfolders, by name."""
+    groups: defaultdict[Path, dict[str, LogFile[bool]]] = defaultdict(dict)
+    for log in find_logs(folder, pattern, lambda *_: True, problems, place=place, depth=1):
+        groups[log.path.parent][log.path.name] = log
+    groups.pop(folder, None)
+    return groups
+
+
+def _tasks(folder: Path, place: str, problems: Problems) -> Iterator[Task]:
+    groups = _by_folder(folder, "*.json", place, problems)
+    index = folder.parent / "state/taskHistory.json"
+    items = read_json(index, list[Raw], problems) if groups and index.is_file() else None
+    listings = {each.id: each for each in decode_items(items, Listing, index, problems).values()}
+    for own, files in groups.items():
+        if SHOWN not in files:
+            if HISTORY in files:
+                problems.warn(own, f"lacks {SHOWN}, which holds its prompts. It was left out.")
+            continue
+        id_ = own.name.partition(" ")[0]  # A file manager names a copy `ID copy` or `ID (1)`.
+        listing = listings.get(id_)
+        if not listing and _ARCHIVED_LISTING in files:
+            listing = read_json(own / _ARCHIVED_LISTING, Listing, problems)
+        listing = listing or Listing(id_)
+        if not listing.cwd_on_task_initialization:
+            listing = replace(listing, cwd_on_task_initialization=_folder_in_history(own))
+        yield Task(own, f"{place}/{id_}", files[SHOWN].size, listing)
+
+
+def _folder_in_history(task: Path) -> str | None:
+    first = read_history(task, Problems()).get(0)
+    texts = (str(part.get("text")) for part in (first.parts if first else ()))
+    details = (text for text in texts if text.startswith("<environment_details>"))
+    return next((found[1] for found in map(_WORKING_DIR.search, details) if found), None)
+
+
+def _sessions(folder: Path, place: str, problems: Problems) -> Iterator[tuple[str, SessionFolder]]:
+    for own, files in _by_folder(folder, f"[!.]*{MESSAGES}", place, problems).items():
+        id_ = own.name.partition(" ")[0]
+        size = sum(log.size for log in files.values())
+        main = log.path if (log := files.pop(f"{id_}{MESSAGES}", None)) else None
+        subagents = [log.path for log in files.values()]
+        manifest = _read_manifest(own / f"{id_}.json", main or subagents[0], problems)
+        yield id_, SessionFolder(f"{place}/{id_}", main, subagents, size, manifest)
+
+
+def _manifest_file(main: Path) -> Path:
+    return main.with_name(f"{main.name.removesuffix(MESSAGES)}.json")
+
+
+def _read_manifest(path: Path, log: Path, problems: Problems) -> Manifest:
+    manifest = (read_json(path, Manifest, problems) if path.is_file() else None) or Manifest()
+    if manifest.started_at:
+        return manifest
+    # An id begins with its session's start, whereas a fork's first message is older than that.
+    times = (message.ts for message in read_messages(log, Problems())[1])
+    start = _start_in(path.stem) or parse_time(next(filter(None, times), None))
+    return replace(manifest, started_at=start)
+
+
+def _start_in(id_: str) -> datetime | None:
+    return parse_time(int(found[0])) if (found := re.match(r"\d{13}(?=_|$)", id_)) else None
+
+
+def _add_originals(originals: Originals, sessions: dict[str, SessionFolder]) -> None:
+    """Group the sessions that may share messages: by their origin, or else their first message."""
+    mains = {id_: session.main for id_, session in sessions.items() if session.main}
+    origins = {id_: origin_of(sessions[id_].manifest) for id_ in mains}
+    roots = find_roots({i: o if o in mains else _first_id(mains[i]) for i, o in origins.items()})
+    for id_, main in mains.items():
+        start = sessions[id_].manifest.started_at
+        originals.add(id_, start, partial(message_ids, main), group=roots[id_])
+
+
+def _first_id(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as file:  # Parsing reports a failure.
+        if found := _FIRST_ID.search(file.read(4096)):
+            return found[1].decode()
+    return next(message_ids(path, Problems()), None)
+
+
+def _ref(id_: str, logs: Logs) -> SessionRef:
+    files: dict[str, Path] = {}
+    start = working_dir = None
+    if session := logs.session:
+        own = [session.main, compaction_file(session.main)] if session.main else []
+        files = {f"{session.place}/{path.name}": path for path in [*own, *session.subagents]}
+        start, working_dir = session.manifest.started_at, session.manifest.cwd
+    if task := logs.task:
+        files |= {f"{task.place}/{name}": task.folder / name for name in (SHOWN, HISTORY, METADATA)}
+        start = _start_in(id_) or _first_shown(task.folder) or start
+        working_dir = task.listing.cwd_on_task_initialization or working_dir
+    main = next(iter(files.values()))
+    files = {place: path for place, path in files.items() if path.exists()}
+    changed = last_change(files.values())
+    return SessionRef(id_, start, working_dir, main, files=files, notes=logs, last_active=changed)
+
+
+def _first_shown(task: Path) -> datetime | None:
+    return next((parse_time(entry.ts) for entry in read_shown(task, Problems())), None)

@@ -1,0 +1,50 @@
+"""The source for GitHub Copilot Chat in VS Code."""
+
+from pathlib import Path
+
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    Session,
+    SessionRef,
+    all_absent,
+    app_folders,
+    hookimpl,
+)
+
+WORKER_SAFE = True
+YIELDS_NAME = True
+
+_APPS = ("Code", "Code - Insiders", "Code - Exploration", "Code - OSS", "VSCodium")
+_SERVERS = (".vscode-server/data", ".vscode-server-insiders/data", ".local/share/code-server")
+
+
+@hookimpl
+def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
+    places = {folder: place for home in homes for place, folder in _user_folders(home).items()}
+    present = {folder: place for folder, place in places.items() if not all_absent([folder])}
+    # Of the rarer editions, only those that are there are worth naming.
+    searched = [folder for folder in places if folder in present or folder.parent.name == "Code"]
+    if not present:
+        return Discovery(searched, [])
+    from ._discover import discover
+
+    return Discovery(searched, discover(present, problems))
+
+
+@hookimpl
+def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    from ._session import read_session
+
+    return read_session(ref, problems)
+
+
+def _user_folders(home: Home) -> dict[str, Path]:
+    """Each edition's `User` folder, by its place under a standard home."""
+    folders = {
+        f"{place}/{app}/User": folder.joinpath(app, "User")
+        for place, folder in app_folders(home).items()
+        for app in _APPS
+    }
+    return folders | {f"{server}/User": home.path.joinpath(server, "User") for server in _SERVERS}

@@ -1,0 +1,102 @@
+"""Find the chats of every workspace, and those of windows without a folder."""
+
+import os
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import datetime
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import (
+    LogFile,
+    Originals,
+    Problems,
+    SessionRef,
+    find_logs,
+    parse_time,
+    path_from_uri,
+    read_json,
+)
+
+from ._records import Request, requests_of
+from ._replay import load_chat
+
+_IN_WORKSPACE, _IN_EMPTY_WINDOW = "chatSessions", "emptyWindowChatSessions"
+_STORES = {"workspaceStorage": 2, f"globalStorage/{_IN_EMPTY_WINDOW}": 0}  # How deep the chats lie.
+
+
+class _Head(Struct, frozen=True):
+    id: str
+    start: datetime | None
+    requests: int
+    opening: str  # How its first prompt begins, which a fork has in common with its origin.
+
+
+class _Workspace(Struct):
+    folder: str | None = None  # Absent if it has several.
+
+
+def discover(user_folders: dict[Path, str], problems: Problems) -> list[SessionRef]:
+    """List the sessions in these `User` folders, each given with its place under a home."""
+    logs = [
+        log
+        for user, place in user_folders.items()
+        for store, depth in _STORES.items()
+        for log in find_logs(
+            user / store, "*.json*", _read_head, problems, place=f"{place}/{store}", depth=depth
+        )
+    ]
+    best = {(log.head.id, log.head.start): log for log in sorted(logs, key=_completeness)}
+    folder_in = cache(partial(_read_folder, problems=problems))
+    originals = Originals()
+    refs = []
+    for log in best.values():
+        head, chats = log.head, log.path.parent
+        originals.add(head.id, head.start, partial(_keys_in, log.path), group=head.opening)
+        workspace = [chats.with_name("workspace.json")] if chats.name == _IN_WORKSPACE else []
+        folder = folder_in(*workspace) if workspace else None
+        refs.append(log.ref(head.id, head.start, folder, others=workspace, notes=originals))
+    return refs
+
+
+def fork_keys(requests: Iterable[Request]) -> Iterator[Hashable]:
+    """Yield what each request has in common with its copies, which get new ids and times.
+
+    One that was stopped may have no response id, and is known by what it follows. If it follows
+    nothing, its key is None.
+    """
+    latest, since = None, 0
+    for request in requests:
+        since += 1
+        if request.metadata.response_id:
+            latest, since = request.metadata.response_id, 0
+        yield latest and (latest, since, request.text if since else "")
+
+
+def _keys_in(path: Path, problems: Problems) -> Iterator[Hashable]:
+    return fork_keys(requests_of(load_chat(path, problems), path, problems))
+
+
+def _read_head(path: Path, problems: Problems) -> _Head | None:
+    is_chat = path.parent.name in (_IN_WORKSPACE, _IN_EMPTY_WINDOW)
+    if not is_chat or path.suffix not in (".json", ".jsonl"):
+        return None
+    chat = load_chat(path, problems, outline=True)
+    if not chat["requests"]:  # VS Code saves a chat as soon as its panel opens.
+        return None
+    first = next(requests_of(chat, path, problems), Request())
+    id = chat.get("sessionId")
+    start = parse_time(chat.get("creationDate")) or parse_time(first.timestamp)
+    id = id if id and isinstance(id, str) else path.stem
+    return _Head(id, start, len(chat["requests"]), first.text[:200])
+
+
+def _completeness(log: LogFile[_Head]) -> tuple[bool, int, int]:
+    """VS Code leaves the `.json` behind when it moves a chat to a log."""
+    return log.path.suffix == ".jsonl", log.head.requests, log.size
+
+
+def _read_folder(path: Path, problems: Problems) -> str | None:
+    workspace = read_json(path, _Workspace, problems) if os.path.lexists(path) else None
+    return path_from_uri(workspace.folder) if workspace and workspace.folder else None

@@ -1,0 +1,158 @@
+"""The fields of a request that are read."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, ValidationError, convert
+
+from braindump_core import Count, Problems, parse_time
+
+from ._replay import Chat
+
+_CANCELLED = 2
+
+
+class _Record(Struct, rename="camel", frozen=True):
+    pass
+
+
+class Words(_Record, frozen=True):
+    text: str | list[str] | None = None
+
+    @property
+    def whole(self) -> str:
+        return "".join(self.text) if isinstance(self.text, list) else self.text or ""
+
+
+class ToolCall(_Record, frozen=True):
+    id: str
+    name: str
+    arguments: Any = None  # JSON in a string.
+
+
+class Round(_Record, frozen=True):
+    """What one call to the model gave."""
+
+    id: str | None = None
+    response: str | None = None
+    thinking: Words | None = None
+    tool_calls: list[ToolCall] = []
+
+
+class Summary(_Record, frozen=True):
+    text: str
+    tool_call_round_id: str | None = None  # The last round that it covers.
+
+
+class Metadata(_Record, frozen=True):
+    response_id: str | None = None
+    resolved_model: str | None = None
+    tool_call_rounds: list[Round] = []
+    tool_call_results: dict[str, Any] = {}
+    summary: Summary | None = None
+    prompt_tokens: Count | None = None
+    output_tokens: Count | None = None
+
+
+class Usage(_Record, frozen=True):
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+
+
+class ErrorDetails(_Record, frozen=True):
+    code: str | None = None
+    message: str | None = None
+
+
+class Timings(_Record, frozen=True):
+    total_elapsed: float | None = None
+
+
+class Result(_Record, frozen=True):
+    metadata: Metadata | None = None
+    usage: Usage | None = None
+    error_details: ErrorDetails | None = None
+    timings: Timings | None = None
+
+
+class ModelState(_Record, frozen=True):
+    value: int | None = None
+    completed_at: float | None = None
+
+
+class Agent(_Record, frozen=True):
+    extension_version: str | None = None
+
+
+class Request(_Record, frozen=True):
+    """A prompt, or a button that the person pressed, and all that came of it."""
+
+    request_id: str | None = None
+    timestamp: float | None = None
+    message: Words | str | None = None
+    confirmation: str | None = None
+    is_system_initiated: bool | None = None
+    is_canceled: bool | None = None
+    agent: Agent | None = None
+    model_id: str | None = None
+    model_state: ModelState | None = None
+    response: list[Any] | None = None  # The parts that were shown, of dozens of kinds.
+    result: Result | None = None
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+
+    @property
+    def text(self) -> str:
+        return self.message.whole if isinstance(self.message, Words) else self.message or ""
+
+    @property
+    def metadata(self) -> Metadata:
+        return (self.result and self.result.metadata) or Metadata()
+
+    @property
+    def error(self) -> ErrorDetails | None:
+        return self.result.error_details if self.result else None
+
+    @property
+    def interrupted(self) -> bool:
+        state, code = self.model_state and self.model_state.value, self.error and self.error.code
+        return bool(self.is_canceled) or state == _CANCELLED or code == "canceled"
+
+    @property
+    def end(self) -> datetime | None:
+        if self.model_state and self.model_state.completed_at:
+            return parse_time(self.model_state.completed_at)
+        elapsed = self.result.timings.total_elapsed if self.result and self.result.timings else None
+        return parse_time(self.timestamp + elapsed) if self.timestamp and elapsed else None
+
+    @property
+    def provider_and_model(self) -> tuple[str | None, str | None]:
+        vendor, slash, model = (self.model_id or "").partition("/")
+        if not slash:
+            vendor, model = "", vendor
+        if model in ("auto", ""):
+            model = self.metadata.resolved_model or model
+        return "github-copilot" if vendor == "copilot" else vendor or None, model or None
+
+    @property
+    def counts(self) -> tuple[int | None, int | None]:
+        """The input of the last call, and the output of the last call or of all."""
+        usage, metadata = (self.result and self.result.usage) or Usage(), self.metadata
+        return (
+            _first(self.prompt_tokens, usage.prompt_tokens, metadata.prompt_tokens),
+            _first(self.completion_tokens, usage.completion_tokens, metadata.output_tokens),
+        )
+
+
+def requests_of(chat: Chat, path: Path, problems: Problems) -> Iterator[Request]:
+    for number, request in enumerate(chat["requests"], 1):
+        try:
+            yield convert(request, Request)
+        except ValidationError as error:
+            problems.skip(path, f"request {number}: {error}")
+
+
+def _first(*counts: int | None) -> int | None:
+    return next((count for count in counts if count is not None), None)

@@ -1,0 +1,81 @@
+"""Turn a chat's requests into a session."""
+
+from collections import Counter
+
+from braindump_core import (
+    Originals,
+    Problems,
+    Session,
+    SessionRef,
+    Subagent,
+    ThreadBuilder,
+    Tokens,
+    parse_time,
+)
+
+from ._discover import fork_keys
+from ._records import Request, requests_of
+from ._replay import load_chat
+from ._response import Response
+from ._tools import text_at
+
+
+def read_session(ref: SessionRef, problems: Problems) -> Session | None:
+    chat = load_chat(ref.file, problems)
+    requests = list(requests_of(chat, ref.file, problems))
+    if not requests:
+        return None
+    origin, copied = _find_origin(ref.id, requests, ref.notes)
+    thread = ThreadBuilder()
+    subagents = []
+    for position, request in enumerate(requests):
+        subagents += _add_request(thread, request, inherited=position < copied)
+    models = Counter(request.provider_and_model for request in requests[copied:] or requests)
+    provider, model = max(models, key=lambda pair: (pair[1] is not None, models[pair]))
+    versions = [request.agent.extension_version for request in requests if request.agent]
+    return Session(
+        entries=thread.entries,
+        subagents=subagents,
+        title=text_at(chat, "customTitle") or None,
+        provider=provider,
+        model=model,
+        client_version=next(filter(None, reversed(versions)), None),
+        continues=origin,
+    )
+
+
+def _find_origin(id: str, requests: list[Request], originals: Originals) -> tuple[str | None, int]:
+    """The session that this one was forked from, and how many of its requests it copied."""
+    origin, copied = None, 0
+    for count, key in enumerate(fork_keys(requests), 1):
+        if key and (owner := originals.owner(id, key)):
+            origin, copied = owner, count
+    return origin, copied
+
+
+def _add_request(thread: ThreadBuilder, request: Request, *, inherited: bool) -> list[Subagent]:
+    start = parse_time(request.timestamp)
+    thread.at(start, request.request_id, inherited=inherited)
+    if request.is_system_initiated or (request.confirmation and thread.entries):
+        thread.note(request.text)  # A notice, or a button such as Try Again: the turn goes on.
+    else:
+        thread.prompt(request.text)
+
+    thread.at(request.end, inherited=inherited)  # Nothing between start and end has a time.
+    response = Response(request)
+    response.add_to(thread)
+    provider, model = request.provider_and_model
+    input, output = counts = request.counts
+    if counts == (None, None):
+        thread.event("uncounted_calls", model or "", time=start)
+    else:
+        tokens, metadata = Tokens(input=input or 0, output=output or 0), request.metadata
+        call = thread.call(tokens, model, answer=response.last_answer, id=request.request_id)
+        call.timestamp, call.provider, call.cache_unknown = request.end or start, provider, True
+        is_one_call = len(metadata.tool_call_rounds) == 1 and not metadata.summary
+        call.lower_bound = None in counts or not is_one_call
+    if request.interrupted:
+        thread.event("interrupt")
+    elif request.error:
+        thread.event("api_error", request.error.message or "The request failed.")
+    return [] if inherited else response.subagents()

@@ -1,0 +1,130 @@
+"""Tell what a tool did, from the model's call, the result it got, and the part that was shown."""
+
+from collections import defaultdict, deque
+from contextlib import suppress
+from typing import Any
+
+from braindump_core import Outcome, ToolResult, ToolTable, ToolUse, decode_json, path_from_uri
+
+from ._records import ToolCall
+
+Part = dict[str, Any]
+
+_TOOLS = ToolTable(
+    shell={"run_in_terminal": "command"},
+    read={"read_file": "filePath"},
+    edit={
+        "create_file": "filePath",
+        "edit_notebook_file": "filePath",
+        "insert_edit_into_file": "filePath",
+        "replace_string_in_file": "filePath",
+        "multi_replace_string_in_file": "replacements[].filePath",
+    },
+    patch={"apply_patch": "input"},
+    search=["grep_search", "file_search", "semantic_search", "list_dir"],
+    web=["fetch_webpage"],
+    subagent=["runSubagent", "search_subagent", "execution_subagent"],
+)
+# The model's name for each tool that a part calls something else.
+_MODELS_NAMES = {
+    "copilot_applyPatch": "apply_patch",
+    "copilot_createFile": "create_file",
+    "copilot_editNotebook": "edit_notebook_file",
+    "copilot_fetchWebPage": "fetch_webpage",
+    "copilot_findFiles": "file_search",
+    "copilot_findTextInFiles": "grep_search",
+    "copilot_insertEdit": "insert_edit_into_file",
+    "copilot_listDirectory": "list_dir",
+    "copilot_multiReplaceString": "multi_replace_string_in_file",
+    "copilot_readFile": "read_file",
+    "copilot_replaceString": "replace_string_in_file",
+    "copilot_searchCodebase": "semantic_search",
+}
+_DENIED, _SKIPPED = 0, 5
+
+
+def is_tool_part(part: Any) -> bool:
+    """An internal tool is run by another tool, and not by the model."""
+    match part:
+        case {"kind": "toolInvocationSerialized", "toolId": str(name), "toolCallId": str()}:
+            return not name.endswith("_internal")
+    return False
+
+
+def text_at(value: Any, *keys: str) -> str:
+    """The text that these keys lead to, or "" if they lead to none."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def match_parts(calls: list[ToolCall], parts: list[Part]) -> list[Part]:
+    """Give each call its part, or an empty one. Older versions' ids are unrelated: go by order."""
+    ids = [call.id.partition("__vscode-")[0] for call in calls]
+    called = set(ids)
+    waiting: defaultdict[str, deque[Part]] = defaultdict(deque)
+    for part in parts:
+        waiting[part["toolCallId" if part["toolCallId"] in called else "toolId"]].append(part)
+    queues = (waiting[id] or waiting[call.name] for id, call in zip(ids, calls, strict=True))
+    return [queue.popleft() if queue else {} for queue in queues]
+
+
+def use_from_call(call: ToolCall) -> ToolUse:
+    arguments = call.arguments
+    with suppress(ValueError):  # What the model wrote is kept, even if it is no JSON.
+        arguments = decode_json(arguments, Any)
+    return _TOOLS.use(call.id, call.name, arguments)
+
+
+def use_from_part(part: Part) -> ToolUse:
+    """A part keeps only those of the arguments that it shows."""
+    data = part.get("toolSpecificData")
+    arguments = {key: text_at(data, key) for key in ("command", "description", "prompt")}
+    arguments["command"] = text_at(data, "commandLine", "original") or arguments["command"]
+    name, given = part["toolId"], {key: value for key, value in arguments.items() if value}
+    use = _TOOLS.use(part["toolCallId"], name, given, like=_MODELS_NAMES.get(name))
+    match part:
+        case {"invocationMessage": {"uris": dict(uris)}} if use.kind in ("read", "edit"):
+            use.paths = [*filter(None, map(path_from_uri, uris))]
+    return use
+
+
+def result_of(use: ToolUse, part: Part, logged: Any = None) -> ToolResult:
+    """The result that the model got, or else as much of it as was shown."""
+    data = part.get("toolSpecificData")
+    shown = text_at(data, "terminalCommandOutput", "text") or text_at(data, "result")
+    text = _result_text(logged) or shown
+    return ToolResult(use.id, text, _outcome(text, part))
+
+
+def _outcome(text: str, part: Part) -> Outcome:
+    if text == "The user cancelled the tool call.":
+        return "stopped"
+    match part:
+        case {"isConfirmed": False}:
+            return "refused"
+        case {"isConfirmed": {"type": decision}} if decision in (_DENIED, _SKIPPED):
+            return "refused"
+        case {"resultDetails": {"isError": True}}:
+            return "failed"
+        case {"toolSpecificData": {"terminalCommandState": {"exitCode": int(code)}}}:
+            return "failed" if code else "ok"
+    return "failed" if text.startswith("ERROR while calling tool") else "ok"
+
+
+def _result_text(result: Any) -> str:
+    """A result is a list of texts, and of trees whose leaves are text."""
+    pieces: list[str] = []
+    pending = [result]
+    while pending:
+        match node := pending.pop():
+            case {"content": list(children)} | {"children": list(children)}:
+                pending += reversed(children)
+            case {"value": {"node": tree}}:
+                pending.append(tree)
+            case {"value": str(text)} | {"text": str(text)} if text:
+                begins_line = "value" in node or node.get("lineBreakBefore")
+                if begins_line and pieces and not pieces[-1].endswith("\n"):
+                    pieces.append("\n")
+                pieces.append(text)
+    return "".join(pieces)

@@ -73,7 +73,9 @@ class Thread:
             case "user", _ if opens_turn:
                 command, self._command = self._command, Payload()
                 is_command = command.sent_to_model or record.subtype == "goal_runtime"
-                self._thread.prompt(blocks, command.raw_command if is_command else _typed(payload, blocks))
+                self._thread.prompt(
+                    blocks, command.raw_command if is_command else _typed(payload, blocks)
+                )
                 self._waiting_since = record.timestamp
             case "user", "mid_turn_user_message":
                 self._thread.prompt(blocks, _typed(payload, blocks), mid_turn=True)

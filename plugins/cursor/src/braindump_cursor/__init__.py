@@ -1,0 +1,41 @@
+"""The source for Cursor's editor and CLI. It is provisional: Cursor changes its storage often."""
+
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    Session,
+    SessionRef,
+    all_absent,
+    app_folders,
+    folder_from_env,
+    hookimpl,
+)
+
+WORKER_SAFE = True
+YIELDS_NAME = True
+
+
+@hookimpl
+def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
+    editors = [folder / "Cursor/User" for home in homes for folder in app_folders(home).values()]
+    roots = [folder_from_env(home, "CURSOR_CONFIG_DIR", default=".cursor") for home in homes]
+    if all_absent(searched := editors + roots):
+        return Discovery(searched, [])
+    from ._discover import discover
+
+    return Discovery(searched, discover(editors, roots, problems))
+
+
+@hookimpl
+def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    from ._session import read_session
+
+    return read_session(ref.id, ref.notes, problems)
+
+
+@hookimpl
+def extract_for_archive(ref: SessionRef) -> dict[str, bytes]:
+    from ._transcripts import extract_meta
+
+    return extract_meta(ref.notes[0]) if ref.files else {}

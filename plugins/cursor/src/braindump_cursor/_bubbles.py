@@ -1,0 +1,81 @@
+"""Turn the messages of a database into a thread."""
+
+from collections.abc import Iterator
+
+from braindump_core import Block, Outcome, Text, Thinking, ThreadBuilder, ToolUse, parse_time
+
+from ._records import Bubble
+from ._tools import note_launch, result_of, use_of
+
+_USER_TYPES = (1, "user")
+_COMPACTION = 22
+
+
+def add_bubbles(
+    thread: ThreadBuilder,
+    bubbles: list[Bubble],
+    *,
+    model: str | None = None,
+    status: str | None = None,
+) -> None:
+    """Add a chat's messages. `model` and `status` are the chat's own, and so its latest."""
+    for turn in _turns(bubbles):
+        _add_turn(thread, turn, next(filter(None, map(_model_of, turn)), model))
+    if status == "aborted" and thread.entries:
+        thread.event("interrupt")
+
+
+def _turns(bubbles: list[Bubble]) -> Iterator[list[Bubble]]:
+    turns: list[list[Bubble]] = []
+    for bubble in bubbles:
+        if _is_prompt(bubble) or not turns:
+            turns.append([])
+        turns[-1].append(bubble)
+    # A prompt with neither text nor answer is the empty box in which the next is typed.
+    return (turn for turn in turns if len(turn) > 1 or turn[0].text or not _is_prompt(turn[0]))
+
+
+def _add_turn(thread: ThreadBuilder, bubbles: list[Bubble], model: str | None) -> None:
+    ending: Outcome | None = None  # That of the tool, if the last answer so far ran one.
+    for bubble in bubbles:
+        thread.at(parse_time(bubble.created_at), bubble.bubble_id or bubble.id)
+        if _is_prompt(bubble):
+            thread.prompt(bubble.text or "")
+        elif bubble.type in _USER_TYPES:
+            thread.note(bubble.text or "")
+        elif bubble.capability_type == _COMPACTION:
+            thread.compaction()
+        elif blocks := list(_blocks(bubble, f"tool:{len(thread.entries)}")):
+            ending = _add_answer(thread, bubble, blocks, _model_of(bubble) or model)
+    thread.event("uncounted_calls", model or "", time=parse_time(bubbles[0].created_at))
+    if ending in ("stopped", "refused"):
+        thread.event("inferred_interrupt")
+
+
+def _blocks(bubble: Bubble, spare_id: str) -> Iterator[Block]:
+    if bubble.thinking and bubble.thinking.text:
+        yield Thinking(bubble.thinking.text)
+    if bubble.text:
+        yield Text(bubble.text)
+    if (tool := bubble.tool_former_data) and tool.name:
+        yield use_of(tool, spare_id, tool.name)
+
+
+def _add_answer(
+    thread: ThreadBuilder, bubble: Bubble, blocks: list[Block], model: str | None
+) -> Outcome | None:
+    thread.answer(blocks, model)
+    if not (bubble.tool_former_data and isinstance(use := blocks[-1], ToolUse)):
+        return None
+    note_launch(thread, use)
+    if result := result_of(bubble.tool_former_data, use):
+        thread.result(result)
+    return result.outcome if result else None
+
+
+def _is_prompt(bubble: Bubble) -> bool:
+    return bubble.type in _USER_TYPES and not bubble.is_simulated_msg
+
+
+def _model_of(bubble: Bubble) -> str | None:
+    return (bubble.model_info.model_name if bubble.model_info else None) or bubble.model_type

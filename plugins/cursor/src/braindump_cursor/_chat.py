@@ -1,0 +1,34 @@
+"""What discovery knows of a chat, wherever it is stored."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from braindump_core import Problems, ThreadBuilder
+
+Reader = Callable[[ThreadBuilder, Problems], None]  # Adds a chat's messages. It must pickle.
+
+
+class Chat(Struct, kw_only=True, gc=False):
+    """A main thread or a subagent."""
+
+    id: str
+    file: Path
+    read: Reader
+    size: int = 0  # Of two copies of one kind, the larger is read.
+    start: datetime | None = None
+    folder: str | None = None
+    title: str | None = None
+    parent_id: str | None = None
+    launched_by: str | None = None
+    place: str | None = None  # A transcript's path under a standard home. None in a database.
+    in_cli: bool = False  # The CLI has a store for it, and can resume it.
+
+
+class Findings(Struct):
+    chats: list[Chat] = []
+    # Chats that were seen and cannot be read. Each has an id, a place to name, and a reason.
+    unreadable: list[tuple[str, Path, str]] = []
+    workspace_folders: list[str] = []

@@ -1,0 +1,153 @@
+"""Find the editor's chats: in its global database and, for those of 2024, in each workspace's."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from braindump_core import (
+    Problems,
+    ThreadBuilder,
+    find_files,
+    parse_time,
+    path_from_uri,
+    read_json,
+)
+
+from ._bubbles import add_bubbles
+from ._chat import Chat, Findings, Reader
+from ._records import Bubble, Composer, Composers, Header, Panel, Tab, Uri, Workspace
+from ._store import Store
+
+T = TypeVar("T")
+
+_DATABASE = "state.vscdb"
+_PANEL = "workbench.panel.aichat.view.aichat.chatdata"
+_UNKNOWN_LAYOUT = "whose messages are missing, or stored in an unknown way"
+
+
+def find_editor_chats(user: Path, found: Findings, problems: Problems) -> None:
+    """Add the chats of one `User` folder."""
+    folders: dict[str | None, str | None] = {}  # By chat.
+    for path in find_files(user / "workspaceStorage", _DATABASE, problems, depth=1):
+        store, folder = Store(path, problems), _read_folder(path.parent, problems)
+        found.workspace_folders += filter(None, [folder])
+        found.chats += _panel_chats(store, folder)
+        for composer in _listed_composers(store, "composer.composerData"):
+            folders[composer.composer_id] = folders.get(composer.composer_id) or folder
+            if composer.composer_id and composer.conversation:
+                bubbles = _decode_all(store, composer.composer_id, composer.conversation, Bubble)
+                read = partial(_read_kept, bubbles, composer.status)
+                found.chats.append(_chat(composer.composer_id, composer, path, read, folder))
+    for path in find_files(user / "globalStorage", _DATABASE, problems, depth=0):
+        _find_global_chats(Store(path, problems), folders, found)
+
+
+def _find_global_chats(
+    store: Store, folders: dict[str | None, str | None], found: Findings
+) -> None:
+    for listed in _listed_composers(store, "composer.composerHeaders"):
+        folders[listed.composer_id] = _folder_of(listed) or folders.get(listed.composer_id)
+    chats = []
+    parents: dict[str, str] = {}
+    for id in store.names("composerData"):
+        if not (composer := store.value(f"composerData:{id}", Composer)):
+            continue
+        parents |= dict.fromkeys(composer.subagent_composer_ids or (), id)
+        headers, has_rows = _headers(store, id, composer), store.names(f"bubbleId:{id}", limit=1)
+        if composer.conversation or (headers and has_rows):
+            read = partial(_read_rows, store.path, id)
+            chats.append(_chat(id, composer, store.path, read, folders.get(id), len(headers)))
+        elif headers or has_rows:  # With neither, it is a draft.
+            found.unreadable.append((id, store.path, _UNKNOWN_LAYOUT))
+    for chat in chats:
+        chat.parent_id = chat.parent_id or parents.get(chat.id)
+    found.chats += chats
+
+
+def _chat(
+    id: str, composer: Composer, file: Path, read: Reader, folder: str | None, headers: int = 0
+) -> Chat:
+    info = composer.subagent_info
+    return Chat(
+        id=id,
+        file=file,
+        read=read,
+        size=headers or len(composer.conversation or ()),
+        start=parse_time(composer.created_at),
+        folder=_folder_of(composer) or folder,
+        title=composer.name,
+        parent_id=info.parent_composer_id if info else None,
+        launched_by=info.tool_call_id if info else None,
+    )
+
+
+def _panel_chats(store: Store, folder: str | None) -> Iterator[Chat]:
+    for tab in _decode_all(store, _PANEL, (store.item(_PANEL, Panel) or Panel()).tabs, Tab):
+        bubbles = _decode_all(store, tab.tab_id, tab.bubbles, Bubble)
+        if any(bubble.text for bubble in bubbles):
+            yield Chat(
+                id=tab.tab_id,
+                file=store.path,
+                read=partial(_read_kept, bubbles, None),
+                size=len(bubbles),
+                start=parse_time(tab.last_send_time),  # The only time that it has.
+                folder=folder,
+                title=tab.chat_title,
+            )
+
+
+def _read_kept(
+    bubbles: list[Bubble], status: str | None, thread: ThreadBuilder, problems: Problems
+) -> None:
+    """A workspace has all its chats in one value, so discovery keeps what it has decoded."""
+    add_bubbles(thread, bubbles, status=status)
+
+
+def _read_rows(path: Path, id: str, thread: ThreadBuilder, problems: Problems) -> None:
+    store = Store(path, problems)
+    composer = store.value(f"composerData:{id}", Composer) or Composer()
+    # Only the headers give the order. A row that they do not list was edited or undone.
+    keys = [f"bubbleId:{id}:{header.bubble_id}" for header in _headers(store, id, composer)]
+    cells = store.cells(f"bubbleId:{id}")
+    bubbles = [bubble for key in keys if (bubble := store.decode(key, cells.get(key), Bubble))]
+    bubbles = bubbles or _decode_all(store, id, composer.conversation or [], Bubble)
+    model = composer.model_config.model_name if composer.model_config else None
+    add_bubbles(thread, bubbles, model=model, status=composer.status)
+
+
+def _headers(store: Store, id: str, composer: Composer) -> list[Header]:
+    """Since 3.26, a chat's own list is empty, and lies in rows of its own."""
+    return composer.full_conversation_headers_only or [
+        header
+        for key, cell in store.cells(f"composerConvHeaders:{id}").items()
+        for header in store.decode(key, cell, list[Header]) or ()
+    ]
+
+
+def _listed_composers(store: Store, key: str) -> list[Composer]:
+    listed = store.item(key, Composers) or Composers()
+    return _decode_all(store, key, listed.all_composers, Composer)
+
+
+def _decode_all(store: Store, owner: str, cells: list[Any], record_type: type[T]) -> list[T]:
+    """Decode a list's items one by one, so that a bad one costs only itself."""
+    return [record for cell in cells if (record := store.decode(owner, cell, record_type))]
+
+
+def _folder_of(composer: Composer) -> str | None:
+    match composer.workspace_identifier and composer.workspace_identifier.uri:
+        case str(uri):
+            return path_from_uri(uri)
+        case Uri(scheme="vscode-remote", path=path):  # Its `fs_path` is spelled for this machine.
+            return path
+        case Uri(fs_path=fs_path):
+            return fs_path
+    return None
+
+
+def _read_folder(workspace: Path, problems: Problems) -> str | None:
+    path = workspace / "workspace.json"
+    record = read_json(path, Workspace, problems) if os.path.lexists(path) else None
+    return path_from_uri(record.folder) if record and record.folder else None

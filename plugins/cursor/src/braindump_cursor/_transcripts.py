@@ -1,0 +1,113 @@
+"""Find the transcripts that the CLI and the editor write, and work out their folders."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from hashlib import md5
+from pathlib import Path
+
+from msgspec import Struct, json
+
+from braindump_core import (
+    Problems,
+    find_files,
+    find_logs,
+    last_change,
+    parse_time,
+    read_json,
+    read_jsonl,
+)
+
+from ._chat import Chat, Findings
+from ._lines import Line, add_lines
+
+_TRANSCRIPTS = "agent-transcripts"
+_PUNCTUATION = re.compile(r"[^a-z0-9]+")
+_PATH_PART = re.compile(r"[^\\/]+")
+
+
+class _Meta(Struct, rename="camel", omit_defaults=True):
+    """What the CLI notes beside a chat's store."""
+
+    cwd: str | None = None
+    title: str | None = None
+    created_at_ms: float | None = None
+
+
+def find_transcripts(root: Path, found: Findings, problems: Problems) -> None:
+    """Add the chats of one `.cursor` folder. The editor's workspaces must have been found."""
+    projects, cli = root / "projects", root / "chats"
+    stores = {path.parent.name for path in find_files(cli, "store.db", problems, depth=2)}
+    found.unreadable += [
+        (id, cli, "only in a store.db, which is not read") for id in sorted(stores)
+    ]
+    for path in find_files(projects, "*.txt", problems, depth=3):
+        if path.relative_to(projects).parts[1:2] == (_TRANSCRIPTS,):
+            found.unreadable.append((path.stem, projects, "only as plain text, which is not read"))
+
+    meta_files = find_files(cli, "meta.json", problems, depth=2)
+    metas = {path.parent.name: read_json(path, _Meta, problems) for path in meta_files}
+    workspaces = {_slug(folder): folder for folder in found.workspace_folders}
+    read_head = partial(_read_head, projects, metas, workspaces)
+    for log in find_logs(
+        projects, "*.jsonl", read_head, problems, place=".cursor/projects", depth=4
+    ):
+        chat = log.head
+        chat.size, chat.place, chat.in_cli = log.size, log.place, chat.id in stores
+        found.chats.append(chat)
+
+
+def extract_meta(chat: Chat) -> dict[str, bytes]:
+    """A `meta.json` for an archive, which has no workspaces to tell a transcript's folder by."""
+    if not (chat.folder or chat.title):
+        return {}
+    meta = _Meta(chat.folder, chat.title)
+    if chat.in_cli and chat.start:  # Any other start can be told from the transcript again.
+        meta.created_at_ms = round(chat.start.timestamp() * 1000)
+    project = md5((chat.folder or "").encode(errors="replace"), usedforsecurity=False).hexdigest()
+    return {f".cursor/chats/{project}/{chat.id}/meta.json": json.encode(meta)}
+
+
+def _read_head(
+    projects: Path,
+    metas: dict[str, _Meta | None],
+    workspaces: dict[str, str],
+    path: Path,
+    problems: Problems,
+) -> Chat | None:
+    project, *route = path.relative_to(projects).parts
+    if route[:1] != [_TRANSCRIPTS]:
+        return None
+    id, slug = path.stem, _slug(project)
+    meta = metas.get(id) or _Meta()
+    start = parse_time(meta.created_at_ms)
+    folder, has_message = meta.cwd or workspaces.get(slug), False
+    for line in read_jsonl(path, Line, problems):
+        has_message |= line.type != "turn_ended"  # If it is of no known kind, parsing will warn.
+        start = start or line.time
+        folder = folder or next(_folders_with_slug(line, slug), None)
+        if has_message and start and folder:
+            break
+    if not has_message:
+        return None
+    return Chat(
+        id=id,
+        file=path,
+        read=partial(add_lines, path),
+        start=start or last_change([path]),
+        folder=folder,
+        title=meta.title,
+        parent_id=path.parent.parent.name if path.parent.name == "subagents" else None,
+    )
+
+
+def _folders_with_slug(line: Line, slug: str) -> Iterator[str]:
+    """A slug cannot be turned back into its folder, but a tool's path may lead through that."""
+    for path in line.tool_paths():
+        for part in _PATH_PART.finditer(path[:1000]):
+            if _slug(folder := path[: part.end()]) == slug:
+                yield folder
+
+
+def _slug(folder: str) -> str:
+    return _PUNCTUATION.sub("-", folder.lower()).strip("-")

@@ -111,3 +111,13 @@ def test_map_skips_a_session_only_if_its_files_are_too_old(home, changed, is_rea
     read = History(since="2026-06-20").map(lambda session: session.id, any_start=True)
 
     assert list(read) == ["s1"] * is_read
+
+
+def test_a_turn_whose_answer_has_no_call_is_not_free():
+    paid = Call("c", Tokens(10), logged_cost=0.5)
+    unanswered = Message("human", [Text("Stop")])
+    history = History.of(Session(entries=[*exchange(paid), *exchange(), unanswered]))
+
+    [session] = history.sessions()
+
+    assert [history.cost(turn).usd for turn in history.turns(session)] == [0.5, None, 0]

@@ -284,3 +284,23 @@ def test_a_closed_pipe_leaves_no_process(pids):
 
     assert result.returncode == 0
     assert_all_end(map(int, result.stderr.split()))
+
+
+def test_a_cost_that_the_agent_logged_is_named_after_any_report(install):
+    source = """
+        WORKER_SAFE = True
+
+        @hookimpl
+        def discover_sessions(homes):
+            return Discovery([], [SessionRef(id, None, None, homes[0].path) for id in "ab"])
+
+        @hookimpl
+        def parse_session(ref):
+            call = Call("c", Tokens(9), model=f"own-{ref.id}", logged_cost=0.5)
+            return Session(entries=[Message("human", [Text("Go")]), call])
+    """
+    install("source", "acme", source)
+
+    result = run("--exporter", "conversations", "--all", "--cost", "--jobs", 2)
+
+    assert result.stderr == "hint: the cost of own-a, own-b is the agent's own figure.\n"

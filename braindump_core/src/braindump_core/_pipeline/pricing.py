@@ -4,14 +4,29 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import Struct
+
 from .._model.cost import MAX_PRICE, Cost, Rates, charge, price_name
 from .._model.entries import Call
 from .._model.errors import BraindumpError
-from .._model.session import Session, uncounted_work
+from .._model.session import Session, uncounted_answers, uncounted_work
 from .._model.turns import SubagentRun, Turn
 from .._plugins.manager import PluginError, Plugins, reason_of
 from .._plugins.registry import Plugin
 from .price_file import PriceFile, read_price_files
+
+
+class PriceUse(Struct):
+    """What a run has priced so far, for the hints at its end."""
+
+    was_asked: bool = False
+    own_rates: set[str] = set()  # Those of the user's own that priced a call.
+    logged_models: set[str] = set()  # Priced by the agent's own figure.
+
+    def add(self, other: "PriceUse") -> None:
+        self.was_asked |= other.was_asked
+        self.own_rates |= other.own_rates
+        self.logged_models |= other.logged_models
 
 
 class Pricing:
@@ -20,8 +35,7 @@ class Pricing:
     def __init__(self, plugins: Plugins, named_file: Path | None = None) -> None:
         self._plugins = plugins
         self.named_file = named_file
-        self.was_asked = False
-        self.used: set[str] = set()  # Those of the user's own rates that priced a call.
+        self.use = PriceUse()
         self._files: list[PriceFile] | None = None
         if named_file:
             self.files()  # A mistake in it is a usage error, and should come before any output.
@@ -41,20 +55,23 @@ class Pricing:
         else:
             runs = part.subagents if isinstance(part, Turn) else []
             cost.tokens_unknown |= any(work.tokens_unknown for work in (part, *runs))
+            # An answer that was cut off may have no logged call, but it was not free.
+            cost.tokens_unknown |= isinstance(part, Turn) and bool(uncounted_answers(part.entries))
         return cost
 
     def cost_of_calls(self, calls: Iterable[Call]) -> Cost:
-        self.was_asked = True
+        self.use.was_asked = True
         cost = Cost()
         for call in calls:
             charge(cost, call, self._price(call))
+        self.use.logged_models |= cost.logged_models
         return cost
 
     def _price(self, call: Call) -> float | None:
         if self._own_rates:
             for key in _names_in_a_file(call):
                 if rates := self._own_rates.get(key):
-                    self.used.add(key)
+                    self.use.own_rates.add(key)
                     return rates.price(call)
         for pricer, price_call in self._pricers:
             try:

@@ -23,6 +23,7 @@ from .._model.problems import Journal, RecordedProblems, replay
 from .._model.session import Session
 from .._plugins.manager import NotWorkerSafe
 from .history import History, history_over
+from .pricing import PriceUse
 from .run import Run
 
 GIVING_UP = b""  # The reply of a worker that can do none of this work.
@@ -34,16 +35,14 @@ class Outcome(Struct, array_like=True):
     result: list[Any]
     journal: Journal
     changes: dict[str, Counter[str]]
-    prices_used: set[str] | None  # None if no cost was asked for.
+    price_use: PriceUse
 
     def merge_into(self, run: Run) -> list[Any]:
         """Change the parent's run as reading the session there would have, and give the result."""
         replay(self.journal, run.problems)
         for name, counted in self.changes.items():
             run.changes[name].update(counted)
-        if self.prices_used is not None:
-            run.pricing.was_asked = True
-            run.pricing.used |= self.prices_used
+        run.pricing.use.add(self.price_use)
         return self.result
 
 
@@ -120,15 +119,14 @@ class _Reader:
 
     def _outcome(self, ref: SessionRef) -> Outcome | None:
         """None if a plugin printed: only the parent knows where that should go."""
-        run, pricing, printed = self._run, self._run.pricing, self._printed.tell()
+        run, printed = self._run, self._printed.tell()
         self._problems.journal = []
         run.changes.update({name: Counter() for name in run.changes})
-        pricing.was_asked, pricing.used = False, set()
+        run.pricing.use = PriceUse()
         result = run.apply(self._function, ref)
         if self._printed.tell() != printed:
             return None
-        used = pricing.used if pricing.was_asked else None
-        return Outcome(result, self._problems.journal, dict(run.changes), used)
+        return Outcome(result, self._problems.journal, dict(run.changes), run.pricing.use)
 
 
 def _die_with_parent(scratch: str) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from .._model.errors import NOT_ENCODED, OUT_OF_MEMORY, BraindumpError
 from .._pipeline.history import History
 from .._pipeline.run import Run
+from .._reports.text import one_line
 from ._places import describe_places
 from ._shared_options import RunOptions
 from ._stderr import Stderr
@@ -56,11 +57,13 @@ class TerminalRun(Run):
         return sum(len(found.refs) for found in self.discoveries.values() if found)
 
     def sum_up(self, history: History) -> None:
-        """Say why nothing was selected, which prices went unused, and what transforms changed."""
+        """Say why nothing was selected, how prices were used, and what transforms changed."""
         if self.selected_nothing:
             self.stderr.hint(self._explain_nothing(history))
         elif self.pricing.named_file:
             self._name_unused_prices()
+        if logged := ", ".join(sorted(self.pricing.use.logged_models)):
+            self.stderr.hint(f"the cost of {one_line(logged)} is the agent's own figure.")
         for name, tally in self.changes.items():
             kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(tally.items()) if count)
             changes = "1 change" if tally.total() == 1 else f"{tally.total()} changes"
@@ -80,9 +83,9 @@ class TerminalRun(Run):
 
     def _name_unused_prices(self) -> None:
         file = self.pricing.files()[0]
-        if not self.pricing.was_asked:
-            self.stderr.hint(f"{file.path} was not used, since this output holds no cost.")
-        elif unused := [name for name in file.rates if name not in self.pricing.used]:
+        if not self.pricing.use.was_asked:
+            self.stderr.hint(f"{file.path} was not used, since this run priced no call.")
+        elif unused := [name for name in file.rates if name not in self.pricing.use.own_rates]:
             self.stderr.hint(f"{file.path}: no selected call used {', '.join(unused)}.")
 
     def _explain_nothing(self, history: History) -> str:

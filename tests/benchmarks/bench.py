@@ -1,4 +1,4 @@
-"""Time braindump beside plain decoders and ccusage, on a history built for the purpose.
+"""Time braindump beside ccusage, on histories built for the purpose.
 
 Needs Linux or macOS. Each figure is the best of several runs, which take turns so that a slow
 moment of the machine hits them all alike. Output goes to the null device.
@@ -15,40 +15,24 @@ from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).parent
+SAMPLE_HOME = HERE.parent.parent.absolute() / "docs/sample-home"
 BRAINDUMP = str(Path(sys.executable).with_name("braindump"))
 CONVERSATIONS = ["--exporter", "conversations", "--all"]
-DECODE_EVERY_LINE = """
-import pathlib, {module}
-decode = {decoder}
-for path in pathlib.Path.home().rglob("*.jsonl"):
-    with path.open("rb") as file:
-        for line in file:
-            try:
-                decode(line)
-            except ValueError:
-                pass
-"""
-EMPTY_TYPER_APP = """
-import typer
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
-app.command()(lambda: None)
-app(["--help"])
-"""
+RECENT = ["--since", "2026-08-01"]  # The last weeks of the public logs.
 SHAPES = [
-    ("one_session", "one session of {} MB", 20, 200),
-    ("tiny_sessions", "{:,} tiny sessions", 2_000, 20_000),
-    ("resumes", "a chain of {} resumes", 100, 200),
-    ("subagents", "{:,} subagents in one session", 500, 5_000),
-    ("goose", "a Goose database of {:,} messages", 20_000, 200_000),
+    ("one_session", "one session of {} MB", 200),
+    ("tiny_sessions", "{:,} tiny sessions", 4_000),
+    ("forks", "{:,} one-turn forks of one session", 4_000),
+    ("damaged", "{:,} logs, each with an early bad line", 4_000),
+    ("resumes", "a chain of {} resumes", 200),
+    ("subagents", "{:,} subagents in one session", 5_000),
+    ("goose", "{:,} sessions in a Goose database", 20_000),
+    ("opencode", "{:,} sessions in an OpenCode database", 20_000),
 ]
 
 
-def python(code):
-    return [sys.executable, "-c", code]
-
-
 def measure(command, home):
-    """Wall seconds, CPU seconds and peak MiB of one run."""
+    """Wall seconds, CPU seconds and peak MiB of one run. The peak is that of the largest process."""
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
     start = time.perf_counter()
     process = subprocess.Popen(
@@ -68,9 +52,9 @@ def compare(title, commands, home, runs):
     best = [
         [min(values) for values in zip(*each, strict=True)] for each in zip(*samples, strict=True)
     ]
-    print(f"\n{title:44}{'wall s':>8}{'CPU s':>8}{'MiB':>6}{'ratio':>7}")
+    print(f"\n{title:50}{'wall s':>8}{'CPU s':>8}{'MiB':>6}{'ratio':>7}")
     for name, (wall, cpu, peak) in zip(commands, best, strict=True):
-        print(f"  {name:42}{wall:8.2f}{cpu:8.2f}{peak:6.0f}{wall / best[0][0]:7.2f}", flush=True)
+        print(f"  {name:48}{wall:8.2f}{cpu:8.2f}{peak:6.0f}{wall / best[0][0]:7.2f}", flush=True)
 
 
 @contextmanager
@@ -84,26 +68,24 @@ def history(shape, *arguments):
         yield Path(home), sum(file.stat().st_size for file in files) / 1e6
 
 
-def main_work(home, commands_too):
-    decoder = "msgspec.json.Decoder().decode"
+def main_work(home):
     largest = max(home.glob(".claude/projects/*/*-*-*.jsonl"), key=lambda f: f.stat().st_size)
-    commands = {
-        "json.loads of every line": python(
-            DECODE_EVERY_LINE.format(module="json", decoder="json.loads")
-        ),
-        "msgspec decode of every line": python(
-            DECODE_EVERY_LINE.format(module="msgspec", decoder=decoder)
-        ),
-        "unified": [BRAINDUMP],
-        "conversations": [BRAINDUMP, *CONVERSATIONS],
-        "--session (the largest)": [BRAINDUMP, "--session", largest.stem],
-    }
+    work = [
+        CONVERSATIONS,
+        [*CONVERSATIONS, "--jobs", "1"],
+        ["stats"],
+        ["dump"],
+        ["dump", "--redact"],
+        ["stats", *RECENT],
+        ["search", "error", *RECENT],
+        ["sessions"],
+        ["show", largest.stem],
+        ["report"],
+        ["sql", "select count(*) from messages"],
+    ]
+    commands = {" ".join(words): [BRAINDUMP, *words] for words in work}
     if ccusage := shutil.which("ccusage"):
-        commands["ccusage"] = [ccusage, "claude", "daily", "--json", "--offline"]
-    if commands_too:
-        commands["stats"] = [BRAINDUMP, "stats", "--json", "--quiet"]
-        commands["sql"] = [BRAINDUMP, "sql", "select count(*) from messages"]
-        commands["unified --redact"] = [BRAINDUMP, "--redact"]
+        return {"ccusage": [ccusage, "claude", "daily", "--json", "--offline"], **commands}
     return commands
 
 
@@ -111,26 +93,25 @@ def main():
     public = os.environ.get("BRAINDUMP_PUBLIC_SAMPLES")
     seed = Path(public, "claude") if public else HERE.parent / "fixtures/recorded/claude-2.1.358"
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mb", type=float, default=300, help="least size of the history")
+    parser.add_argument("--mb", type=float, default=1000, help="least size of the history")
     parser.add_argument("--seed", type=Path, default=seed, help="the Claude Code home to grow")
+    parser.add_argument("--home", type=Path, help="read this Claude Code home as it is")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--commands", action="store_true", help="also stats, sql and --redact")
-    parser.add_argument(
-        "--shapes", action="store_true", help="instead, shapes that could go quadratic"
-    )
+    parser.add_argument("--shapes", action="store_true", help="instead, awkward shapes")
     args = parser.parse_args()
 
     if args.shapes:
-        exporters = {"unified": [BRAINDUMP], "conversations": [BRAINDUMP, *CONVERSATIONS]}
-        for shape, title, *sizes in SHAPES:
-            for size in sizes:
-                with history(shape, size) as (home, megabytes):
-                    compare(f"{title.format(size)}, {megabytes:.0f} MB", exporters, home, args.runs)
-        return
-    with history("grown", args.seed, args.mb) as (home, megabytes):
-        compare(f"{megabytes:,.0f} MB", main_work(home, args.commands), home, args.runs)
-        helps = {"an empty typer app": python(EMPTY_TYPER_APP), "braindump": [BRAINDUMP, "--help"]}
-        compare("--help", helps, home, 5 * args.runs)
+        exporters = {"dump": [BRAINDUMP], "conversations": [BRAINDUMP, *CONVERSATIONS]}
+        for shape, title, size in SHAPES:
+            with history(shape, size) as (home, megabytes):
+                compare(f"{title.format(size)}, {megabytes:.0f} MB", exporters, home, args.runs)
+    elif args.home:
+        compare(args.home.name, main_work(args.home), args.home.absolute(), args.runs)
+    else:
+        with history("grown", args.seed, args.mb) as (home, megabytes):
+            compare(f"{megabytes:,.0f} MB", main_work(home), home, args.runs)
+        start_up = {"stats": [BRAINDUMP, "stats"], "--help": [BRAINDUMP, "--help"]}
+        compare("the sample history", start_up, SAMPLE_HOME, 5 * args.runs)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ CREATE INDEX idx_messages_session ON messages (session_id);
 CREATE INDEX idx_messages_session_created ON messages (session_id, created_timestamp, id);
 CREATE INDEX idx_usage_ledger_session ON usage_ledger (session_id);
 """
-SESSION_LENGTH = 100
+SESSION_LENGTH = 4
 FIRST_START = 1_767_225_600
 MODEL = "claude-sonnet-4-5"
 VISIBLE = {"userVisible": True, "agentVisible": True}

@@ -2,8 +2,10 @@
 
 import hashlib
 import math
+import os
 import re
 import sys
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 
@@ -13,16 +15,22 @@ from claude_logs import assistant, stamped, tool_result, tool_use, user, write_s
 
 # A uuid, or the id of a message, request or tool call: what ties rows and files together.
 ID = re.compile(rb"([0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-)|(?<=msg_|req_)\w{12}|(?<=toolu_)\w{12})")
+TIME = re.compile(rb'"timestamp": ?"([0-9-]{10}T[0-9:.]+Z)"')
 
 
 def grown(home, seed, megabytes):
-    """Whole copies of a home's Claude Code logs, each with ids of its own."""
+    """Whole copies of a home's Claude Code logs, each with ids of its own.
+
+    Each file is dated at its latest record, as the agent would have left it.
+    """
     projects = Path(seed, ".claude/projects")
     files = [path for path in sorted(projects.rglob("*.json*")) if path.is_file()]
     copies = math.ceil(float(megabytes) * 1e6 / sum(path.stat().st_size for path in files))
     for path in files:
         place = ID.split(path.relative_to(projects).as_posix().encode())
         content = ID.split(path.read_bytes())
+        times = TIME.findall(path.read_bytes())
+        changed = datetime.fromisoformat(max(times).decode()).timestamp() if times else None
         for copy in range(copies):
             name = renamed(place, copy).decode()
             if len(place) == 1:  # Without an id in its name, it needs a folder of its own.
@@ -30,6 +38,7 @@ def grown(home, seed, megabytes):
             target = home / ".claude/projects" / name
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(renamed(content, copy))
+            os.utime(target, changed and (changed, changed))
 
 
 def renamed(parts, copy):
@@ -60,6 +69,19 @@ def tiny_sessions(home, count):
         write_session(home, f"s{n}", user("Hi"), assistant(f"c{n}"), start=n)
 
 
+def forks(home, count):
+    origin = stamped([user("Hi"), assistant("first")], "origin")
+    write_session(home, "origin", *origin)
+    for n in range(int(count)):
+        write_session(home, f"s{n}", *origin, user("Go on"), assistant(f"c{n}"), start=n)
+
+
+def damaged(home, count):
+    for n in range(int(count)):
+        log = write_session(home, f"s{n}", user("Hi"), assistant(f"c{n}"), start=n)
+        log.write_bytes(log.read_bytes().replace(b"\n", b"\njunk\n", 1))
+
+
 def resumes(home, count):
     rows = []
     for n in range(int(count)):
@@ -76,10 +98,20 @@ def subagents(home, count):
     write_session(home, "s", *rows)
 
 
-def goose(home, messages):
-    from goose_history import build
+def goose(home, count):
+    from goose_history import SESSION_LENGTH, build
 
-    build(home, int(messages))
+    build(home, int(count) * SESSION_LENGTH)
+
+
+def opencode(home, count):
+    from opencode import stores
+
+    def session(n):
+        messages = stores.user(9 * n, f"Prompt {n}"), stores.answer(9 * n + 1)
+        return stores.session(f"s{n}", *messages, second=9 * n, updated=9 * n + 2)
+
+    stores.write_database(home, *map(session, range(int(count))))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
         return None
     titles = [node.name for node in nodes if type(node) is SessionInfo]
     return Session(
-        entries=thread.built.entries,
+        entries=thread.entries(),
         subagents=list(thread.subagents.values()),
         title=(titles[-1] or None) if titles else None,
         provider=thread.provider,

@@ -45,7 +45,9 @@ class _Task(Struct, gc=False):
 
 def _with_subclasses(handlers: dict[type, _Handler]) -> dict[type, _Handler]:
     """Let each handler serve its record's variants too, so that one look-up finds it."""
-    variants = {sub: handlers[kind] for kind in handlers for sub in type.__subclasses__(kind)}
+    variants: dict[type, _Handler] = {}
+    for kind, handler in handlers.items():
+        variants |= dict.fromkeys(kind.__subclasses__(), handler)
     return _with_subclasses(variants) | handlers if variants else handlers
 
 

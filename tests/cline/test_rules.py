@@ -177,6 +177,15 @@ def test_results_find_their_calls_by_id(home):
     assert runs == [("db__query", "A"), ("db__query", "B")]
 
 
+def test_an_answer_that_goes_on_after_an_approval_is_not_repeated(home):
+    shown = [request(), ask("command"), say("user_feedback", "Yes"), say("text", "Done.")]
+    write_task(home, shown, [texts("user"), texts("assistant", "Done.")])
+
+    _, [turn] = read(home)
+    assert [e.text for e in turn.entries if type(e) is Message] == ["Go", "Done.", "Yes"]
+    assert not turn.tokens_unknown
+
+
 def test_an_unlisted_task_has_the_folder_that_the_model_was_told(home):
     details = "<environment_details>\n# Current Working Directory (/shop (old)) Files\na.py"
     write_task(home, [], [texts("user", "# Current Working Directory (/no) Files", details)])
@@ -278,6 +287,15 @@ def test_messages_that_were_copied_count_once_even_with_no_mark_of_a_fork(home):
 
     found, _ = read_history("cline", home)
     assert [session.usage().tokens.output for session, _ in found] == [100, 1]
+
+
+def test_a_subagent_whose_messages_are_gone_is_not_free(home):
+    launch = answer(use("spawn_agent", {"task": "Count"}))
+    write_session(home, prompt("Go"), launch, result("5", "spawn_agent"))
+
+    session, [turn] = read(home)
+    assert [run.subagent.description for run in turn.subagents] == ["Count"]
+    assert session.usage().tokens_unknown
 
 
 def test_subagents_count_once_and_outlive_their_parent(home):

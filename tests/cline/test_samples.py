@@ -11,6 +11,8 @@ from support import RECORDED, analyzed, figures, read_history, run, sessions, sn
 
 TASKS, SESSIONS = RECORDED / "cline-2.18.0", RECORDED / "cline-3.0.76"
 ORIGIN, FORK = "1798232222990_sai8c", "1798232269122_lfhs3"
+# They have a call whose reasoning was dropped, a subagent without a log, and an answer cut off.
+INCOMPLETE = (ORIGIN, "1798232669822", "1798232714479")
 STORAGE = "User/globalStorage/saoudrizwan.claude-dev"
 both_formats = pytest.mark.parametrize("sample", [TASKS, SESSIONS], ids=["tasks", "sessions"])
 
@@ -67,8 +69,7 @@ def test_each_session_equals_the_ledger(sample):
 
         assert figures([session["usage"]])[1:] == figures(true)[1:]
         assert session["usage"]["api_calls"] == (None if None in calls else sum(calls))
-        # In one session, the client dropped a call's reasoning from its output.
-        assert session["usage"].get("tokens_unknown", False) == (id_ == ORIGIN)
+        assert session["usage"].get("tokens_unknown", False) == (id_ in INCOMPLETE)
 
 
 @pytest.mark.parametrize(

@@ -97,12 +97,21 @@ def test_an_answer_stands_in_for_its_damaged_event(home):
     assert "line 2" in warning
 
 
-def test_a_record_written_twice_counts_once(home):
-    records = numbered([user("Go"), call(), answer()])
-    write(home / ".qwen", records + records)
+def test_copies_that_went_separate_ways_are_one_session_with_all_calls(home, tmp_path):
+    shared, other, kept = numbered([user("Go"), call(1), answer()]), tmp_path / "b", tmp_path / "c"
+    write(home / ".qwen", shared + numbered([user("Here"), call(2), answer()], "a", 10))
+    write(other / ".qwen", shared + numbered([user("There"), call(4), answer()], "b", 20))
+    run("archive", kept, "--home", home, "--home", other)
 
-    [(session, turns)], _ = read_history("qwen", home)
-    assert (len(turns), session.usage().api_calls) == (1, 1)
+    for homes in ([home, other], [kept]):
+        [(session, turns)], _ = read_history("qwen", homes)
+        assert (len(turns), session.usage().tokens.output) == (3, 7)
+
+
+def test_an_answer_that_was_cut_off_is_not_free(read):
+    _, [turn] = read(user("Go"), answer())
+
+    assert (turn.api_calls, turn.tokens_unknown, turn.interrupt_inferred) == (0, True, True)
 
 
 @pytest.mark.parametrize(

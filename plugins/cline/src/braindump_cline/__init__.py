@@ -1,5 +1,6 @@
 """The source for Cline: its command line, and its extension in any editor."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from braindump_core import (
     Session,
     SessionRef,
     all_absent,
+    app_folders,
     folder_from_env,
     hookimpl,
 )
@@ -52,18 +54,23 @@ def _folders(home: Home) -> Iterator[tuple[Path, str]]:
     sessions = folder_from_env(home, "CLINE_SESSION_DATA_DIR", default=data / "sessions")
     yield sessions, f"{_DATA}/sessions"
     yield data / "tasks", f"{_DATA}/tasks"
-    for storage in _extensions(home):
-        yield storage / "tasks", f".config/Code/{_STORAGE}/tasks"
+    for editor, place in _editors(home):
+        yield editor.joinpath(_STORAGE, "tasks"), f"{place}/{_STORAGE}/tasks"
 
 
-def _extensions(home: Home) -> Iterator[Path]:
-    """Find the extension's storage in VS Code, in its forks and in their servers."""
-    root = home.path.absolute()
-    for applications in (
-        folder_from_env(home, "XDG_CONFIG_HOME", default=".config", ignore_relative=True),
-        folder_from_env(home, "APPDATA", default="AppData/Roaming"),
-        root / "Library/Application Support",
-    ):
-        yield from sorted(applications.glob(f"*/{_STORAGE}"))
-    yield from sorted(root.glob(f".*-server*/data/{_STORAGE}"))
-    yield from root.glob(f".local/share/code-server/{_STORAGE}")
+def _editors(home: Home) -> Iterator[tuple[Path, str]]:
+    """Find VS Code, its forks under any name, and their servers. Glob patterns would be slower."""
+    servers = [f"{name}/data" for name in _names(home.path) if "-server" in name]
+    places = {place: home.path / place for place in [*servers, ".local/share/code-server"]}
+    for place, folder in app_folders(home).items():
+        places |= {f"{place}/{app}": folder / app for app in _names(folder)}
+    for place, editor in places.items():
+        if os.path.lexists(f"{editor}/{_STORAGE}"):
+            yield editor.absolute(), place
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []

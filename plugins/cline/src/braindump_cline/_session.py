@@ -1,57 +1,23 @@
 """Read the newer format: a session's messages, which carry their usage, and its subagents'."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
-from typing import Any
-
-from msgspec import json
 
 from braindump_core import (
-    Block,
-    Media,
-    Outcome,
     Problems,
     Session,
     SessionRef,
     Subagent,
-    Text,
-    Thinking,
     ThreadBuilder,
-    ToolResult,
-    ToolUse,
-    decode_json,
-    disjoint_tokens,
     link_subagents,
-    parse_time,
     read_json,
 )
 
-from ._parts import blocks_of, text_of
-from ._records import (
-    ApiMessage,
-    Logs,
-    Manifest,
-    Marks,
-    Model,
-    Part,
-    SessionFolder,
-    Transcript,
-    decode_items,
-)
+from ._records import ApiMessage, Logs, Manifest, SessionFolder, Transcript, decode_items
 from ._task import read_task
+from ._thread import Thread, ends_task
 
 MESSAGES = ".messages.json"
-
-_END_OF_TASK = "Warning: this is a legacy conversation"
-_NOTICES = re.compile(r"(?:<(mode_notice|environment_notice)>.*?</\1>\s*)*", re.DOTALL)
-_INPUT = re.compile(r"<user_input[^>]*>(.*)</user_input>", re.DOTALL)
-_COMMAND = re.compile(r'<user_command slash="([^"]+)"[^>]*>(.*)</user_command>', re.DOTALL)
-_TEAM_PREAMBLE = "spawn a team of agents for the following task:"
-_TASK_PROMPT = re.compile(r"^<(task|feedback|user_message)>\n(.*?)(?:\n</\1>|\Z)", re.S | re.M)
-_REFUSED = re.compile(r"rejected by the user|NOT a tool or system failure")
 
 
 def read_session(ref: SessionRef, problems: Problems) -> Session | None:
@@ -72,7 +38,19 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
         ]
         main.launches += [launch for _, thread in threads for launch in thread.launches]
     session.subagents = link_subagents(ref.id, session.subagents, main.launches)
+    session.subagents += list(_missing_subagents(session))
     return session if session.entries or session.subagents else None
+
+
+def _missing_subagents(session: Session) -> Iterator[Subagent]:
+    """Those that did their work, but whose messages are gone."""
+    launched = {subagent.launched_by for subagent in session.subagents}
+    if None in launched:  # Any launch may be that one's.
+        return
+    for parent, run in session.tool_runs():
+        if run.use and run.name == "spawn_agent" and run.outcome == "ok" and run.id not in launched:
+            task, parent_id = run.use.argument("task") or "", parent.id if parent else None
+            yield Subagent(id=None, description=task, parent_id=parent_id, launched_by=run.id)
 
 
 def origin_of(manifest: Manifest) -> str | None:
@@ -99,9 +77,9 @@ def _read_main(
     """Add the main thread's messages to the builder, and return the client's version."""
     transcript, messages = read_messages(path, problems)
     # A resumed task is copied to the start of its session, with its totals on the last answer.
-    copied = next((n for n, message in enumerate(messages) if _ends_task(message)), 0)
+    copied = next((n for n, message in enumerate(messages) if ends_task(message)), 0)
     is_fork = bool(logs.session and origin_of(logs.session.manifest))
-    thread = _Thread(builder)
+    thread = Thread(builder)
     summary = _latest_summary(path, problems)
     for position, message in enumerate(messages):
         is_copy = position < copied
@@ -116,11 +94,6 @@ def _read_main(
     if summary:
         thread.add(summary)
     return transcript.origin.version if transcript.origin else None
-
-
-def _ends_task(message: ApiMessage) -> bool:
-    first = message.parts[0].get("text") if message.role == "user" and message.parts else None
-    return isinstance(first, str) and first.startswith(_END_OF_TASK)
 
 
 def _latest_summary(main: Path, problems: Problems) -> ApiMessage | None:
@@ -141,133 +114,8 @@ def _read_subagents(
     seen: set[str | None] = set()
     for path, transcript, messages in logs:
         builder = ThreadBuilder(transcript.session_id or path.name.removesuffix(MESSAGES))
-        thread = _Thread(builder)
+        thread = Thread(builder)
         for message in messages:
             thread.add(message, inherited=bool(message.id) and message.id in seen)
         seen.update(message.id for message in messages)
         yield path, builder
-
-
-class _Thread:
-    def __init__(self, builder: ThreadBuilder) -> None:
-        self._thread = builder
-        self._waiting_since: datetime | None = None  # Set while the model owes an answer.
-
-    def add(self, message: ApiMessage, *, inherited: bool = False, from_task: bool = False) -> None:
-        time, marks = parse_time(message.ts), message.metadata or Marks()
-        results = [part for part in message.parts if part.get("type") == "tool_result"]
-        blocks = list(blocks_of(p for p in message.parts if p.get("type") != "tool_result"))
-        text = text_of(blocks)
-        typed = None if message.role != "user" or results else _typed(text, marks, from_task)
-        opens_turn = typed is not None and marks.user_run_span != 0
-        if opens_turn and self._waiting_since:
-            self._thread.event("inferred_interrupt", time=self._waiting_since)
-        self._thread.at(time, message.id, inherited=inherited)
-        for part in results:
-            result, media = _result(part)
-            self._thread.result(result, *media)
-            if result.outcome == "stopped":
-                self._thread.event("interrupt")
-            self._waiting_since = None if part.get("name") == "submit_and_exit" else time
-        if marks.display_role == "error":
-            self._thread.event("api_error", text)
-            self._waiting_since = None
-        elif marks.kind == "compaction_summary":
-            self._thread.compaction(blocks)
-        elif message.role == "assistant":
-            self._add_answer(message, blocks, from_task)
-            self._waiting_since = time if any(type(b) is ToolUse for b in blocks) else None
-        elif typed is not None:
-            self._thread.prompt(blocks, typed, mid_turn=not opens_turn)
-            self._waiting_since = time
-        elif blocks:
-            self._thread.note(blocks)
-        if inherited or from_task:  # A copy does not tell how its turn ended.
-            self._waiting_since = None
-
-    def _add_answer(self, message: ApiMessage, blocks: list[Block], from_task: bool) -> None:
-        model = message.model_info or Model()
-        answer = self._thread.answer(blocks, model.id)
-        for use in blocks:
-            if type(use) is ToolUse and use.kind == "subagent" and (task := use.argument("task")):
-                self._thread.launch(use.id, brief=task, description=task)
-        if not (metrics := message.metrics):
-            return
-        tokens = disjoint_tokens(
-            prompt=metrics.input_tokens,
-            output=metrics.output_tokens,
-            cache_read=metrics.cache_read_tokens,
-            cache_write=metrics.cache_write_tokens,
-        )
-        if from_task:
-            call = self._thread.call(tokens, model.id, purpose="total")
-        else:  # A server that reports no usage is logged with zeros.
-            known = tokens.prompt_size or tokens.output
-            call = self._thread.call(tokens if known else None, model.id, answer=answer)
-        call.provider, call.logged_cost = model.provider, metrics.cost or None
-        # Cline drops the reasoning that an API counts apart, as all but Anthropic's do.
-        if model.provider != "anthropic" and "claude" not in (model.id or ""):
-            call.lower_bound = any(type(block) is Thinking for block in blocks)
-
-
-def _typed(text: str, marks: Marks, from_task: bool) -> str | None:
-    """The person's own words in a user message, or None if the client wrote it."""
-    if from_task:
-        return found[2] if (found := _TASK_PROMPT.search(text)) else None
-    if marks.kind or marks.display_role or text.startswith(("[SYSTEM]", _END_OF_TASK)):
-        return None
-    text = _NOTICES.sub("", text, count=1)
-    if found := _INPUT.match(text):
-        text = _NOTICES.sub("", found[1], count=1)
-    if found := _COMMAND.match(text):
-        return f"/{found[1]} {found[2].removeprefix(_TEAM_PREAMBLE).strip()}".rstrip()
-    return None if text.startswith("[TASK RESUMPTION]") else text
-
-
-def _result(part: Part) -> tuple[ToolResult, list[Media]]:
-    """One call may run several commands or read several files, and reports on each."""
-    content = part.get("content")
-    if isinstance(content, str) and content.startswith(('{"query":', '{"error":', '[{"query":')):
-        with suppress(ValueError):
-            content = decode_json(content, Any)
-    blocks: list[Block] = []
-    errors = []
-    for item in content if isinstance(content, list) else [content]:
-        if isinstance(item, dict) and (
-            "success" in item or (part.get("is_error") and "error" in item)
-        ):
-            own = list(_output(item.get("result") or item.get("error")))
-            if not item.get("success"):
-                errors.append((str(item.get("error") or ""), text_of(own)))
-            blocks += own
-        else:
-            blocks += _output(item)
-    text = text_of(blocks)
-    if part.get("is_error") and not errors:
-        errors.append((text, text))
-    outcome: Outcome = "failed" if errors else "ok"
-    if any(error.endswith("Command was aborted") for error, _ in errors):
-        outcome = "stopped"
-    elif any(_REFUSED.search(error) for error, _ in errors):
-        outcome = "refused"
-    result = ToolResult(str(part.get("tool_use_id")), text, outcome)
-    if outcome == "failed":
-        error, output = errors[0]
-        result.error = (
-            output if error.removeprefix("Command failed: ") in output else f"{error}\n{output}"
-        )
-    return result, [block for block in blocks if type(block) is Media]
-
-
-def _output(value: Any) -> Iterator[Block]:
-    match value:
-        case None | "":
-            pass
-        case str():
-            yield Text(value)
-        case {"type": "text" | "image"}:
-            yield from blocks_of([value])
-        case [{"type": "text" | "image"}, *_]:
-            yield from (block for item in value for block in _output(item))
-        case _:
-            yield Text(json.encode(value).decode())

@@ -91,6 +91,7 @@ class _Reader:
         self._response = _Response()
         self._ask: str | None = None  # What the person was last asked.
         self._is_over = False  # The model has finished or failed, so leaving is no interrupt.
+        self._is_answered = False  # The history has given the whole answer to the latest request.
         self._last_ts = 0.0  # Of the turn's latest activity.
         self._delegation: ToolUse | None = None
 
@@ -117,9 +118,8 @@ class _Reader:
             case "user_feedback" if self._ask != "followup":  # That is its tool's result.
                 self._add_prompt(entry, text, mid_turn=self._ask not in _ASKS_FOR_PROMPT)
             case "text" | "reasoning" | "completion_result" if text:
-                self._response.blocks.append((Thinking if entry.say == "reasoning" else Text)(text))
+                self._add_words(entry, Thinking(text) if entry.say == "reasoning" else Text(text))
                 self._is_over |= entry.say == "completion_result" and not entry.partial
-                self._last_ts = entry.ts
             case "error_retry" if not (
                 fields := self._fields(entry)
             ).failed:  # Else an ask follows.
@@ -144,16 +144,21 @@ class _Reader:
             self._is_over = True
             plan = self._fields(entry) if (entry.text or "").startswith("{") else Fields()
             if entry.ask in _PLANS:
-                self._response.blocks.append(Text(plan.response or entry.text or ""))
-                self._last_ts = entry.ts
+                self._add_words(entry, Text(plan.response or entry.text or ""))
             if plan.selected:  # The person clicked on a reply.
                 self._add_prompt(entry, plan.selected)
+
+    def _add_words(self, entry: Shown, block: Block) -> None:
+        self._last_ts = entry.ts
+        if not self._is_answered:
+            self._response.blocks.append(block)
 
     def _add_prompt(self, entry: Shown, text: str, *, mid_turn: bool = False) -> None:
         self._end_response()
         self._thread.at(parse_time(entry.ts), f"{entry.ts:.0f}")
         self._thread.prompt([Text(text), *map(_image, entry.images or ())], mid_turn=mid_turn)
         self._ask, self._is_over, self._last_ts = None, False, entry.ts
+        self._is_answered &= mid_turn
 
     def _add_request(self, entry: Shown, position: int | None) -> None:
         self._end_response()
@@ -165,6 +170,7 @@ class _Reader:
             self._thread.note(context)
         self._response = _Response(self._add_call(self._thread, entry, fields), position)
         self._ask, self._is_over, self._last_ts = None, bool(fields.cancel_reason), entry.ts
+        self._is_answered = False
         if fields.cancel_reason == "user_cancelled":
             self._thread.event("interrupt")
         elif fields.cancel_reason:
@@ -201,7 +207,9 @@ class _Reader:
         self._end_response()
         batch = ThreadBuilder(f"{entry.ts:.0f}")
         self._add_call(batch, entry, self._fields(entry))
-        self.subagents.append(Subagent(id=batch.subagent_id, entries=batch.entries))
+        self.subagents.append(
+            Subagent(id=batch.subagent_id, entries=batch.entries, log_missing=True)
+        )
         if use := self._delegation:
             self._thread.launch(use.id, batch.subagent_id, description=use.argument("prompt_1"))
 
@@ -214,6 +222,7 @@ class _Reader:
             self._thread.at(parse_time(logged.ts or self._last_ts), f"history:{position}")
             blocks = answer_blocks(logged, position)
             self._add_answer(blocks, call)
+            self._is_answered = True
             self._add_results(position + 1, [block for block in blocks if type(block) is ToolUse])
         elif response.blocks:
             self._thread.at(parse_time(self._last_ts))
@@ -236,7 +245,9 @@ class _Reader:
             message = self._thread.compaction(content)
         else:
             message = self._thread.answer(content, call.model if call else None)
-        if call and message:
+        if not call:
+            self._thread.event("uncounted_calls")
+        elif message:
             message.call_id, call.purpose = call.id, "compaction" if is_summary else "answer"
 
     def _add_results(self, position: int, uses: list[ToolUse]) -> None:

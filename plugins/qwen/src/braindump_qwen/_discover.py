@@ -16,6 +16,7 @@ from braindump_core import (
     Problems,
     SessionRef,
     decode_json,
+    distinct_copies,
     find_logs,
     find_roots,
     folder_from_env,
@@ -24,7 +25,7 @@ from braindump_core import (
 )
 
 from ._records import Record
-from ._session import SessionLogs, record_ids
+from ._session import UNDATED, SessionLogs, record_ids
 
 _PLACE = ".qwen/projects"
 # The settings may have comments, so they are not JSON.
@@ -70,13 +71,19 @@ def discover(folders: list[Path], problems: Problems) -> Discovery:
         read_head = partial(_read_head, folder)
         for log in find_logs(folder, "[!.]*.jsonl", read_head, problems, place=_PLACE, depth=3):
             sessions[log.head.session_id].append(log)
-    for logs in sessions.values():  # The fullest copy of the main log comes last.
-        logs.sort(key=lambda log: (not log.head.is_subagent, log.size))
+    for logs in sessions.values():
+        logs.sort(key=_rank)
     # Where an origin is gone, the first record still shows which sessions may share others.
-    heads = {id_: logs[-1].head for id_, logs in sessions.items()}
+    heads = {id_: logs[0].head for id_, logs in sessions.items()}
     roots = find_roots({i: h.origin if h.origin in heads else h.first_id for i, h in heads.items()})
     originals = Originals()
     return Discovery(folders, [_ref(logs, originals, roots[i]) for i, logs in sessions.items()])
+
+
+def _rank(log: LogFile[_Head]) -> tuple[object, ...]:
+    """Put first the log that speaks for a session: the main one, from its start, at its fullest."""
+    head = log.head
+    return head.is_subagent, head.only_copies, head.start or UNDATED, -log.size
 
 
 def _read_head(folder: Path, path: Path, problems: Problems) -> _Head | None:
@@ -102,19 +109,23 @@ def _read_head(folder: Path, path: Path, problems: Problems) -> _Head | None:
 
 
 def _ref(logs: list[LogFile[_Head]], originals: Originals, root: str) -> SessionRef:
-    main, head = logs[-1].path, logs[-1].head
-    subagents = {log.path.name: log for log in logs if log.head.is_subagent}
-    places = {log.place: log.path for log in subagents.values()}
-    notes = SessionLogs(None if head.is_subagent else main, places, head.origin, originals)
+    head = logs[0].head
+    mains = distinct_copies(log.path for log in logs if not log.head.is_subagent)
+    by_size = sorted(logs, key=lambda log: log.size)  # Of a subagent's copies, the largest stays.
+    largest = {log.path.name: log for log in by_size if log.head.is_subagent}
+    subagents = {log.place: log.path for _, log in sorted(largest.items())}
+    files = dict(subagents)
+    for number, log in enumerate(log for log in logs if log.path in mains):
+        spare = f"{log.place.removesuffix('.jsonl')}-{number}.jsonl"  # Two homes share a place.
+        files[spare if log.place in files else log.place] = log.path
     age = None if head.only_copies else head.start
-    originals.add(head.session_id, age, partial(record_ids, main), group=root)
-    starts = (log.head.start for log in logs if log.head.start)
+    originals.add(head.session_id, age, partial(record_ids, mains), group=root)
     return SessionRef(
         head.session_id,
-        min(starts, default=None) if head.is_subagent else head.start,
+        head.start,
         head.cwd,
-        main,
-        files={logs[-1].place: main, **places},
-        notes=notes,
-        last_active=last_change([main, *places.values()]),
+        (mains or [logs[0].path])[0],
+        files=files,
+        notes=SessionLogs(mains, subagents, head.origin, originals),
+        last_active=last_change(files.values()),
     )

@@ -4,42 +4,43 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from heapq import merge
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct, json
 
 from braindump_core import (
+    Entry,
     Launch,
-    Message,
     Originals,
     Problems,
     Session,
     Subagent,
-    ToolUse,
     link_subagents,
     read_json,
     read_jsonl,
+    tool_runs,
 )
 
 from ._records import Meta, Record
 from ._thread import REQUEST_EVENTS, Thread, counts_of, is_background
 
-_UNDATED = datetime.min.replace(tzinfo=UTC)
+UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class SessionLogs(Struct, gc=False):
-    main: Path | None  # None if only its subagents' logs are left.
+    main: list[Path]  # Its distinct copies. Empty if only its subagents' logs are left.
     subagents: dict[str, Path]  # By their place in an archive.
     origin: str | None
     originals: Originals
 
 
-def record_ids(path: Path, problems: Problems) -> Iterator[str]:
-    return (record.uuid for record in read_jsonl(path, Record, problems))
+def record_ids(paths: list[Path], problems: Problems) -> Iterator[str]:
+    return (record.uuid for record in _read_records(paths, problems))
 
 
 def read_session(id_: str, logs: SessionLogs, problems: Problems) -> Session | None:
-    records = _read_records(logs.main, problems) if logs.main else []
+    records = _read_records(logs.main, problems)
     logged = {counts_of(event) for r in records if (event := r.system_payload.ui_event)}
     session = Session(entries=[], continues=logs.origin)
     main = Thread(logged)
@@ -60,7 +61,7 @@ def read_session(id_: str, logs: SessionLogs, problems: Problems) -> Session | N
     for agent, events in requests.items():
         entries = Thread(logged, agent).read(events)
         subagents.append(Subagent(id=agent, entries=entries, log_missing=True))
-    session.subagents = link_subagents(id_, subagents, _launches(session, subagents))
+    session.subagents = link_subagents(id_, subagents, _launches(session.entries, subagents))
     session.resume = ["qwen", "--resume", id_] if logs.main else []
     return session if session.entries or session.subagents else None
 
@@ -74,9 +75,9 @@ def metas_without_settings(logs: SessionLogs, problems: Problems) -> dict[str, b
     }
 
 
-def _read_records(path: Path, problems: Problems) -> list[Record]:
-    """A record that was written twice is read once."""
-    records = read_jsonl(path, Record, problems)
+def _read_records(paths: list[Path], problems: Problems) -> list[Record]:
+    """The records of a log's copies. One that is there twice is read once."""
+    records = (record for path in paths for record in read_jsonl(path, Record, problems))
     return list({(r.uuid, r.type, r.timestamp): r for r in records}.values())
 
 
@@ -91,8 +92,8 @@ def _logged_subagent(
     """Read a subagent's log together with its requests, which this takes out of `requests`."""
     meta = _read_meta(path, problems) or Meta()
     id_ = meta.agent_id or path.stem.removeprefix("agent-")
-    own = _read_records(path, problems)
-    records = merge(requests.pop(id_, []), own, key=lambda record: record.timestamp or _UNDATED)
+    own = _read_records([path], problems)
+    records = merge(requests.pop(id_, []), own, key=lambda record: record.timestamp or UNDATED)
     return Subagent(
         id=id_,
         entries=Thread(logged, id_).read(records),
@@ -104,32 +105,29 @@ def _logged_subagent(
     )
 
 
-def _launches(session: Session, subagents: list[Subagent]) -> Iterator[Launch]:
-    """Guess the launch of each subagent that lacks the file which names it."""
+def _launches(main: list[Entry], subagents: list[Subagent]) -> Iterator[Launch]:
+    """Find the launch of each subagent that lacks the file which names it.
+
+    It is the one whose id ends the subagent's, or else the latest before the subagent began. Of
+    several in one answer, each subagent takes the first that is free.
+    """
     unlinked = [subagent for subagent in subagents if not subagent.launched_by and subagent.entries]
-    uses = [
-        (
-            entry.timestamp or _UNDATED,
-            Launch(use.id, None, parent, None, use.argument("description")),
-        )
-        for parent, entries in [(None, session.entries), *((s.id, s.entries) for s in subagents)]
-        for entry in (entries if unlinked else ())
-        if type(entry) is Message and not entry.inherited
-        for use in entry.content
-        if type(use) is ToolUse and use.kind == "subagent"
+    threads = [(None, main), *((s.id, s.entries) for s in subagents)] if unlinked else []
+    launches = [
+        (run.message.timestamp or UNDATED, run.use, parent)
+        for parent, entries in threads
+        for run in tool_runs(entries)
+        if run.use and run.use.kind == "subagent" and not run.message.inherited
     ]
     taken = {subagent.launched_by for subagent in subagents}
     for subagent in unlinked:
-        id_, start = subagent.id or "", subagent.entries[0].timestamp or _UNDATED
-        earlier = [(time, launch) for time, launch in uses if time <= start]
-        if earlier:  # Of one answer's launches, each subagent takes the first that is free.
-            _, best = max(
-                earlier,
-                key=lambda use: (
-                    id_.endswith(f"-{use[1].tool_use_id}"),
-                    use[0],
-                    use[1].tool_use_id not in taken,
-                ),
-            )
-            taken.add(best.tool_use_id)
-            yield Launch(best.tool_use_id, id_, best.parent_id, None, best.description)
+        id_, start = subagent.id or "", subagent.entries[0].timestamp or UNDATED
+        ranked = [
+            ((id_.endswith(f"-{use.id}"), time, use.id not in taken), use, parent)
+            for time, use, parent in launches
+            if time <= start
+        ]
+        if ranked:
+            _, use, parent = max(ranked, key=itemgetter(0))
+            taken.add(use.id)
+            yield Launch(use.id, id_, parent, description=use.argument("description"))

@@ -152,8 +152,10 @@ class Thread:
             answer.call_id, call.purpose, self._failure = call.id, "answer", None
         elif self._answer and not self._is_main:  # There, an answer spans several records.
             answer.call_id, answer.model = self._answer.call_id, self._answer.model
-        elif self._is_main and not usage and not self._failure:
-            self._thread.event("inferred_interrupt")
+        elif not usage:  # It was cut off, and what it used is lost.
+            self._thread.event("uncounted_calls")
+            if self._is_main and not self._failure:
+                self._thread.event("inferred_interrupt")
         self._answer = answer
         uses_tools = any(type(block) is ToolUse for block in blocks)
         self._waiting_since = record.timestamp if uses_tools else None

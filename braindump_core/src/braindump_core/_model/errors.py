@@ -25,6 +25,12 @@ class DuplicateIdError(ValueError):
     problem_code = "duplicate_id"
 
 
+class NameTakenError(ValueError):
+    """A plugin goes unused, because something else has its name or flag."""
+
+    problem_code = "name_taken"
+
+
 def unknown_name(what: str, name: str, installed: Iterable[str]) -> UsageError:
     from difflib import get_close_matches
 

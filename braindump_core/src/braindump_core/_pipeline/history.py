@@ -90,6 +90,15 @@ class History:
         self._run.selected_nothing = not refs
         return refs
 
+    def passed_over(self) -> list[SessionRef]:
+        """The refs that fit the selection, but are not read because a larger one has their key."""
+        found = self._found()
+        lesser = [
+            ref for each in self._run.discoveries.values() if each for ref in each.passed_over
+        ]
+        wanted = set(map(id, lesser))
+        return [ref for ref in self.selection.filter(found + lesser) if id(ref) in wanted]
+
     def sessions(self, *, any_start: bool = False, newest_first: bool = False) -> Iterator[Session]:
         """Parse and transform the sessions of `refs`, one at a time, in this process."""
         refs = self.refs(any_start=any_start)[:: -1 if newest_first else 1]

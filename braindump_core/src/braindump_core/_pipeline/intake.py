@@ -30,6 +30,7 @@ def accept_discovery(found: object, agent: str, homes: list[Home], problems: Pro
     """Complete each ref, and keep the largest of those that share a key."""
     discovery = expect(found, Discovery, "the result")
     refs: dict[str, SessionRef] = {}
+    passed_over = []
     for ref in discovery.refs:
         check_fields(ref, SessionRef, "each of Discovery.refs")
         start = _in_utc(ref.start, "SessionRef.start")
@@ -45,10 +46,11 @@ def accept_discovery(found: object, agent: str, homes: list[Home], problems: Pro
         )
         if (other := refs.setdefault(ref.key, ref)) is not ref:
             refs[ref.key], lesser = sorted((other, ref), key=_size, reverse=True)
+            passed_over.append(lesser)
             if other.start != ref.start:
                 message = f"has the id of another session, in {refs[ref.key].file}."
                 problems.warn(lesser.file, f"{message} It was left out.", DuplicateIdError(ref.key))
-    return Discovery(list(dict.fromkeys(discovery.searched)), list(refs.values()))
+    return Discovery(list(dict.fromkeys(discovery.searched)), list(refs.values()), passed_over)
 
 
 def accept_session(parsed: object, ref: SessionRef) -> Session:

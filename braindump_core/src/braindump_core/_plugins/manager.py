@@ -10,7 +10,7 @@ import pluggy
 from msgspec import Struct
 
 from .. import hookspecs
-from .._model.errors import BraindumpError, NaiveTimeError
+from .._model.errors import BraindumpError, NaiveTimeError, NameTakenError
 from .._model.problems import Problems
 from .declarations import Exporter
 from .registry import Kind, Plugin, Registry
@@ -69,7 +69,8 @@ class Plugins:
         """Load the plugin that holds a name. Raises UsageError or PluginError."""
         plugin, *rivals = self.registry.claims(kind, name)
         for rival in (rival for rival in rivals if not rival.yields_name):
-            self.problems.warn(str(rival), f"not used: its name is taken by {plugin.distribution}.")
+            message = f"not used: its name is taken by {plugin.distribution}."
+            self.problems.warn(str(rival), message, NameTakenError())
         if plugin not in self._loaded:
             if self.in_worker and not plugin.is_worker_safe:
                 raise NotWorkerSafe

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Struct
 
-from .._model.errors import UsageError
+from .._model.errors import NameTakenError, UsageError
 from .._pipeline.history import History, history_over
 from .._pipeline.selection import select
 from .._plugins.declarations import Option
@@ -84,7 +84,9 @@ def _available_transforms(invocation: Invocation, taken: set[str]) -> dict[str, 
         if flag not in taken and name.replace("-", "_").isidentifier():
             available[flag] = plugin
         elif flag in invocation.args:
-            invocation.run.problems.warn(str(plugin), f"not used: {flag} is taken.")
+            invocation.run.problems.warn(
+                str(plugin), f"not used: {flag} is taken.", NameTakenError()
+            )
     return available
 
 

@@ -3,7 +3,7 @@
 import traceback
 from contextlib import redirect_stdout
 
-from .._model.errors import BraindumpError, UsageError, cause_of, unknown_name
+from .._model.errors import BraindumpError, NameTakenError, UsageError, cause_of, unknown_name
 from .._plugins.registry import core_version
 from .._reports.output import ClosedPipeError
 from . import _commands
@@ -67,7 +67,8 @@ def _run_command(invocation: Invocation) -> int:
     if name in _commands.BUILT_IN:
         if name in installed:
             rival = plugins.registry.holder("command", name)
-            plugins.problems.warn(str(rival), "not used: its name is taken by braindump-core.")
+            message = "not used: its name is taken by braindump-core."
+            plugins.problems.warn(str(rival), message, NameTakenError())
         return _commands.BUILT_IN[name](invocation)
     if name not in installed:
         raise unknown_name("command", name, {*_commands.BUILT_IN, *installed})

@@ -23,6 +23,7 @@ class ClosedPipeError(BraindumpError):
 class Output:
     """Standard output, or the file or folder that -o names."""
 
+    file: Path | None  # The file that -o names. Only its name is of use: call `write`.
     folder: Path | None  # For an exporter whose target is a folder. It may not exist yet.
     is_terminal: bool
 
@@ -30,11 +31,13 @@ class Output:
         self,
         stream: BinaryIO,
         *,
+        file: Path | None = None,
         folder: Path | None = None,
         on_hint: Callable[[str], object] | None = None,
     ) -> None:
         self._stream = stream
         self._on_hint = on_hint
+        self.file = file
         self.folder = folder
         self.is_terminal = stream.isatty()
 

@@ -43,7 +43,7 @@ def open_output(
             # From here on, not even a plugin's child process can print into the data.
             with suppress(OSError):
                 os.dup2(_STDERR, _STDOUT)
-            output = _SharedTerminal(stream, folder=folder, on_hint=run.stderr.hint)
+            output = _SharedTerminal(stream, file=path, folder=folder, on_hint=run.stderr.hint)
             output.stderr = run.stderr
             yield output
             # By now the sources have found their files, so this costs no second search.

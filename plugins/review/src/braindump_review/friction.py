@@ -18,6 +18,7 @@ from ._layout.topics import friction_topics
 
 OVERVIEW = ("Review", "Show recurring errors, corrections, loops and cache rebuilds.")
 WORKER_SAFE = True
+YIELDS_NAME = True
 
 LIMIT_HELP = "Show this many of each kind; 0 for all. JSON always has all."
 

@@ -1,4 +1,4 @@
-"""Write a review in Markdown: what was spent, what was delivered, and what kept going wrong.
+"""Write a review in Markdown or HTML: what was spent and delivered, and what kept going wrong.
 
 Cost is at API list prices, as in `stats`. --since and --until apply to each call's and turn's own
 time, so `--since 2026-04 --until 2026-04` reviews one month.
@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from braindump_core import History, Option, Output, hookimpl
+from braindump_core import History, Option, Output, UsageError, hookimpl
 
 from ._exclude import Exclude, refs_without
 from ._gather.review import gather_review
@@ -18,16 +18,21 @@ from ._layout.markdown import review_markdown
 
 OVERVIEW = ("Review", "Write a review of spend, deliveries and friction.")
 WORKER_SAFE = True
+YIELDS_NAME = True
 
 MAX_TOKENS_HELP = "Keep what matters most within N tokens, at four characters each."
+HTML_HELP = "Write one page that opens offline. An -o name that ends in .html implies it."
 
 
 class Options(Struct):
     max_tokens: Annotated[int | None, Option(MAX_TOKENS_HELP, "N")] = None
     exclude: Exclude = []
     json: Annotated[bool, Option("Write the whole review as JSON.")] = False
+    html: Annotated[bool, Option(HTML_HELP)] = False
 
     def __post_init__(self) -> None:
+        if self.html and self.json:
+            raise ValueError("give only one of --html and --json.")
         if self.max_tokens is not None and self.json:
             raise ValueError("give only one of --max-tokens and --json, which always has all.")
         if self.max_tokens is not None and self.max_tokens < LEAST_TOKENS:
@@ -41,8 +46,17 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def run_command(history: History, output: Output, options: Options) -> None:
-    review = gather_review(history, refs_without(history, output, options.exclude))
+    named_html = output.file is not None and output.file.suffix.lower() in (".html", ".htm")
+    as_html = options.html or (named_html and not options.json)
+    if as_html and options.max_tokens is not None:
+        raise UsageError("--max-tokens shortens the Markdown report, and cannot apply to HTML.")
+    refs = refs_without(history, output, options.exclude)
+    review = gather_review(history, refs, with_turns=as_html)
     if options.json:
         output.write(review_json(review))
+    elif as_html:
+        from ._html.report import review_html  # Only a page needs Jinja.
+
+        output.write(review_html(review, history))
     else:
         output.write(review_markdown(review, history.short_id, options.max_tokens))

@@ -64,7 +64,7 @@ def cache_misses(entries: Iterable[Entry]) -> Iterator[Miss]:
                 if previous and cached >= LEAST_CACHED and tokens.cache_read < cached / 2 and lost:
                     yield Miss(entry, previous, lost)
                 previous, cached = entry, tokens.cache_read + tokens.cache_write
-        elif _is_compaction(entry):
+        elif is_compaction(entry):
             previous = None
 
 
@@ -89,7 +89,7 @@ def add_up_rebuilds(rebuilds: Iterable[Rebuild]) -> CacheRebuilds:
     return CacheRebuilds(len(examples), sum(each.tokens for each in examples), cost, examples)
 
 
-def _is_compaction(entry: Entry) -> bool:
+def is_compaction(entry: Entry) -> bool:
     if type(entry) is Event:
         return entry.kind == "compaction"
     return type(entry) is Call and entry.purpose == "compaction"

@@ -19,6 +19,7 @@ from .deliveries import (
 from .files import ChangedFile, find_changed_files, merge_files
 from .friction import Friction, find_friction, rank_friction
 from .reading import Finding, Reading, of_type
+from .turns import TurnSummary, summarize_turns
 
 _TITLE_LENGTH = 200
 
@@ -31,6 +32,7 @@ class SessionSummary(Struct):
     start: datetime | None
     tally: Tally  # Within the time bounds.
     parts: dict[tuple[date | None, str | None], Tally]  # The same, by day and model.
+    turn_summaries: list[TurnSummary] = []  # Only if they were asked for.
 
 
 class Share(Struct):
@@ -57,11 +59,11 @@ class Review(Struct):
     friction: Friction
 
 
-def gather_review(history: History, refs: list[SessionRef]) -> Review:
+def gather_review(history: History, refs: list[SessionRef], *, with_turns: bool = False) -> Review:
     sessions: list[SessionSummary] = []
     findings: list[Finding] = []
     spellings: dict[str, str] = {}  # Of a project that has several, the first seen stands.
-    for session, found in history.map(partial(_read, history), refs=refs):
+    for session, found in history.map(partial(_read, history, with_turns), refs=refs):
         if session.project:
             session.project = spellings.setdefault(path_key(session.project), session.project)
         findings += found
@@ -88,7 +90,9 @@ def gather_review(history: History, refs: list[SessionRef]) -> Review:
     )
 
 
-def _read(history: History, session: Session) -> tuple[SessionSummary, list[Finding]]:
+def _read(
+    history: History, with_turns: bool, session: Session
+) -> tuple[SessionSummary, list[Finding]]:
     reading = Reading(history, session)
     title = session.title or next((turn.user_text for turn in reading.turns if turn.user_text), "")
     summary = SessionSummary(
@@ -99,6 +103,7 @@ def _read(history: History, session: Session) -> tuple[SessionSummary, list[Find
         start=session.start,
         tally=Tally(),
         parts=history.tallies(session, reading.turns),
+        turn_summaries=summarize_turns(reading) if with_turns else [],
     )
     summary.tally.add_session(summary.parts.values())
     found = [*find_friction(reading), *find_deliveries(reading), *find_changed_files(reading)]

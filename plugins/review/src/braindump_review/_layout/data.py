@@ -37,6 +37,6 @@ def _plain(value: Any) -> Any:
             fields |= {"cost_usd": field.usd, "cost_is_lower_bound": field.is_lower_bound}
         elif name in ("tally", "action"):  # Their fields become the holder's own.
             fields |= _plain(field) or dict.fromkeys(Action.__struct_fields__)
-        elif name != "parts":
+        elif name not in ("parts", "turn_summaries"):
             fields[name] = _plain(field)
     return fields

@@ -1,9 +1,9 @@
 """The review as Markdown."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
-from braindump_core import Cost, Tally, path_key, plural
+from braindump_core import Cost, Tally, plural
 
 from .._gather.deliveries import Commit
 from .._gather.reading import Finding
@@ -11,6 +11,7 @@ from .._gather.review import Review, Share
 from .budget import Section, arrange
 from .markup import code, link, row, table_head, text
 from .topics import Item, ShortId, friction_topics, place, within
+from .words import cost_notes, period, project_namer
 
 _ROWS, _DELIVERIES = 10, 50  # The most that a table, and a list of deliveries, will hold.
 _SUBJECTS, _HASHES = 3, 20  # The most commits of one session that get a line, and a mention.
@@ -27,7 +28,7 @@ def review_markdown(review: Review, short_id: ShortId, max_tokens: int | None) -
 def _openings(review: Review) -> list[str]:
     """The title and the headline figures: in full, and then ever shorter."""
     total, friction = review.total, review.friction
-    days = " to ".join(dict.fromkeys(str(d) for d in (review.first_day, review.last_day) if d))
+    days = period(review)
     title = f"# Review of coding agents{days and ', '}{days}"
     spent = f"**{_cost(total.cost)}** at API list prices, in {plural(total.sessions, 'session')}"
     figures = [f"{spent} and {plural(total.turns, 'turn')}."]
@@ -46,26 +47,9 @@ def _openings(review: Review) -> list[str]:
     if (rebuilds := friction.cache_rebuilds).count:
         figures[-1] += f" Rebuilding the prompt cache cost {_cost(rebuilds.cost)} extra."
     summary = f"{title}\n\n" + "\n".join(f"- {line}" for line in figures)
-    notes = [*_cost_notes(total.cost), "`braindump show ID --turn N` opens any session named here."]
+    notes = [*map(text, cost_notes(total.cost))]
+    notes.append("`braindump show ID --turn N` opens any session named here.")
     return [f"{summary}\n\n{' '.join(notes)}", summary, f"{spent}."]
-
-
-def _cost_notes(cost: Cost) -> Iterator[str]:
-    if cost.is_lower_bound:
-        yield "≥ marks a lower bound, and ? a cost that is unknown."
-    if cost.unpriced_models:
-        yield f"No price is known for {_models(cost.unpriced_models)}."
-    if cost.tokens_unknown:
-        yield "Some logs lack a part of their token counts."
-    if cost.may_be_high:
-        yield "\\~ marks a cost that may be too high, as a log did not say what was cached."
-    if cost.logged_models:
-        yield f"The cost of {_models(cost.logged_models)} is the agent's own figure."
-
-
-def _models(names: frozenset[str]) -> str:
-    listed = ", ".join(text(name, _TITLE_LENGTH) for name in sorted(names)[:5])
-    return listed + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def _cost(cost: Cost) -> str:
@@ -77,7 +61,7 @@ class _Layout:
         self.review = review
         self.short_id = short_id
         self.sessions = {(each.agent, each.session_id): each for each in review.sessions}
-        self.project_names = _short_names([share.name for share in review.projects if share.name])
+        self.project_name = project_namer(review)
 
     def sections(self) -> Iterator[Section]:
         review = self.review
@@ -217,20 +201,8 @@ class _Layout:
         return _cost(session.tally.cost) if session else "?"
 
     def _project(self, folder: str | None) -> str:
-        name = self.project_names.get(path_key(folder), folder) if folder else "(unknown)"
-        return text(name, _TITLE_LENGTH)
+        return text(self.project_name(folder), _TITLE_LENGTH)
 
     def _percentage(self, tally: Tally) -> str:
         whole = self.review.total.cost.picodollars
         return f"{tally.cost.picodollars / whole:.0%}" if whole and tally.cost.picodollars else ""
-
-
-def _short_names(folders: list[str]) -> dict[str, str]:
-    """Name each folder, under its `path_key`, by as few of its last parts as tell it apart."""
-    parts = {path_key(folder): folder.replace("\\", "/").split("/") for folder in folders}
-    endings = {key: ["/".join(each[-n:]) for n in (1, 2, 3)] for key, each in parts.items()}
-    uses = Counter(ending for each in endings.values() for ending in set(each))
-    return {
-        key: next((ending for ending in each if ending and uses[ending] == 1), key)
-        for key, each in endings.items()
-    }

@@ -1,0 +1,33 @@
+"""How much the model read at each call of a session's main thread."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from braindump_core import Call
+
+from .reading import Reading
+from .rebuilds import Miss, cache_misses, is_compaction
+
+
+class ContextSize(Struct, gc=False):
+    call: Call
+    turn: int | None
+    after_compaction: bool
+    rebuild: Miss | None
+
+
+def context_sizes(reading: Reading) -> Iterator[ContextSize]:
+    """Yield each answer call. One that failed, and so read nothing, is left out."""
+    entries = reading.session.entries
+    misses = {id(miss.call): miss for miss in cache_misses(entries)}
+    compacted = False
+    for entry in entries:
+        if is_compaction(entry):
+            compacted = True
+        elif type(entry) is Call and entry.purpose == "answer":
+            if entry.tokens and not entry.tokens.prompt_size:
+                continue
+            turn = reading.turn_of(entry)
+            yield ContextSize(entry, turn.index if turn else None, compacted, misses.get(id(entry)))
+            compacted = False

@@ -1,0 +1,83 @@
+"""Render templates so that log text stays text, and a page can make no request."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from braindump_core import format_duration, one_line, plural, printable
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(f"{name}.html")
+
+
+def is_web_address(url: str) -> bool:
+    """Whether an address from a log may become a link."""
+    return bool(_WEB_ADDRESS.fullmatch(url)) and url.isprintable()
+
+
+def compact(count: float) -> str:
+    """As in `950`, `12k` and `1.5M`."""
+    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if count >= size * 0.9995:
+            return f"{float(f'{count / size:.3g}'):g}{letter}"
+    return f"{count:g}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_visible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals["assets"] = _assets
+    environment.tests["web_address"] = is_web_address
+    environment.filters |= {
+        "compact": compact,
+        "duration": format_duration,
+        "line": _line,
+        "number": "{:,}".format,
+        "plural": plural,
+    }
+    return environment
+
+
+def _visible(value: Any) -> Any:
+    """Spell out control characters in all that a template prints, before it is escaped."""
+    return printable(value) if type(value) is str else value
+
+
+def _line(text: str, limit: int) -> str:
+    return one_line(text.lstrip()[: 10 * limit], limit)
+
+
+def _assets(page: str) -> dict[str, Markup]:
+    """A page's style and script, and a content security policy that allows only those two."""
+    style = _read("styles/common.css") + _read(f"styles/{page}.css")
+    script = _read(f"scripts/{page}.js")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    return {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+
+
+def _read(path: str) -> str:
+    return files(__package__).joinpath(path).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,131 @@
+"""The review as one page, of a size that a browser opens at once."""
+
+from collections import Counter
+from typing import Any
+
+from markupsafe import Markup
+from msgspec import Struct
+
+from braindump_core import Cost, History
+
+from .._gather.deliveries import Commit, PullRequest
+from .._gather.reading import Finding, newest_first
+from .._gather.review import Review, SessionSummary
+from .._layout.topics import friction_topics, place, within
+from .._layout.words import UNKNOWN, cost_notes, period, project_namer
+from .page import template
+from .spend_chart import colour_of, spend_over_time
+
+MOST_SESSIONS = 2000
+MOST_TURNS = 8000
+MOST_ITEMS = 100  # Of any other list.
+MOST_DELIVERIES = 12  # The pull requests of one session, and also its commits.
+# Text that needs escaping takes up to six times the room, so the table is held to bytes as well.
+ROOM_FOR_SESSIONS = ROOM_FOR_TURNS = 3_000_000
+_HALF_A_CENT = 5 * 10**9  # In picodollars.
+
+
+class Row(Struct):
+    """A session in the table."""
+
+    session: SessionSummary
+    anchor: str
+    failures: int
+    turns: Markup | None = None  # None if there was no room for them.
+
+    @property
+    def outside_turns(self) -> Cost | None:
+        """What the session paid for besides its turns, such as compactions, if that shows."""
+        in_turns = sum(turn.cost.picodollars for turn in self.session.turn_summaries)
+        rest = self.session.tally.cost.picodollars - in_turns
+        return Cost(rest, priced_calls=1) if rest >= _HALF_A_CENT else None
+
+
+class Delivery(Struct):
+    """What one session delivered. Its cost is shown once, however much that was."""
+
+    session: SessionSummary | None  # None if it used nothing within the time bounds.
+    latest: Finding
+    pull_requests: list[PullRequest] = []
+    commits: list[Commit] = []
+
+
+def review_html(review: Review, history: History) -> str:
+    limits = {"most": MOST_ITEMS, "most_of_one": MOST_DELIVERIES}
+    return template("report").render(limits, page=_Page(review, history), review=review)
+
+
+class _Page:
+    """What the templates ask about a review."""
+
+    def __init__(self, review: Review, history: History) -> None:
+        self.short_id, self.zone = history.short_id, history.selection.timezone
+        self.format_time = history.selection.format_time
+        self.project = history.project
+        self.project_name = name = project_namer(review)
+        self.period = period(review)
+        self.notes = list(cost_notes(review.total.cost))
+        self.topics = friction_topics(review.friction)
+        self.charts = {
+            "project": spend_over_time(review, review.projects, lambda s, _: s.project, name),
+            "model": spend_over_time(review, review.models, lambda _, model: model, self.named),
+        }
+        undated = (part for s in review.sessions for (day, _), part in s.parts.items() if not day)
+        self.undated = sum((part.cost for part in undated), Cost())
+        self.deliveries = _deliveries(review)
+        self.rows = self._fit_rows(review)
+        self._anchors = {
+            (row.session.agent, row.session.session_id): row.anchor for row in self.rows
+        }
+        self.unlisted = review.sessions[len(self.rows) :]
+        self.unlisted_cost = sum((each.tally.cost for each in self.unlisted), Cost())
+        self.without_turns = sum(row.turns is None for row in self.rows)
+
+    colour_of = staticmethod(colour_of)
+    within = staticmethod(within)
+
+    @staticmethod
+    def named(name: str | None) -> str:
+        return name or UNKNOWN
+
+    def anchor_of(self, finding: Finding) -> str | None:
+        """None if the table lacks its session."""
+        return self._anchors.get((finding.agent, finding.session_id))
+
+    def place(self, finding: Finding) -> str:
+        return place(finding, self.short_id)
+
+    def _fit_rows(self, review: Review) -> list[Row]:
+        """List the dearest sessions, and give the dearest of those their turns."""
+        macros: Any = template("session_row").module
+        failed = (each for error in review.friction.errors for each in error.examples)
+        failures = Counter((each.agent, each.session_id) for each in failed)
+        rows: list[Row] = []
+        room = ROOM_FOR_SESSIONS
+        for number, session in enumerate(review.sessions[:MOST_SESSIONS], 1):
+            row = Row(session, f"session-{number}", failures[session.agent, session.session_id])
+            room -= len(macros.session_row(self, row).encode())
+            if room < 0:
+                break
+            rows.append(row)
+
+        room, turns_left = ROOM_FOR_TURNS, MOST_TURNS
+        for row in rows:
+            if (count := len(row.session.turn_summaries)) <= turns_left:
+                turns = macros.turn_table(self, row)
+                if (size := len(turns.encode())) <= room:
+                    row.turns, room, turns_left = turns, room - size, turns_left - count
+        return rows
+
+
+def _deliveries(review: Review) -> list[Delivery]:
+    sessions = {(each.agent, each.session_id): each for each in review.sessions}
+    found: dict[tuple[str, str], Delivery] = {}
+    for latest in newest_first([*review.pull_requests, *review.commits]):
+        key = latest.agent, latest.session_id
+        found.setdefault(key, Delivery(sessions.get(key), latest))
+    for request in review.pull_requests:
+        found[request.agent, request.session_id].pull_requests.append(request)
+    for commit in review.commits:
+        found[commit.agent, commit.session_id].commits.append(commit)
+    return list(found.values())

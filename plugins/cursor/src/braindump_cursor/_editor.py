@@ -1,6 +1,5 @@
 """Find the editor's chats: in its global database and, for those of 2024, in each workspace's."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -30,9 +29,12 @@ _UNKNOWN_LAYOUT = "whose messages are missing, or stored in an unknown way"
 def find_editor_chats(user: Path, found: Findings, problems: Problems) -> None:
     """Add the chats of one `User` folder."""
     folders: dict[str | None, str | None] = {}  # By chat.
-    for path in find_files(user / "workspaceStorage", _DATABASE, problems, depth=1):
-        store, folder = Store(path, problems), _read_folder(path.parent, problems)
-        found.workspace_folders += filter(None, [folder])
+    workspaces = user / "workspaceStorage"
+    described = find_files(workspaces, "workspace.json", problems, depth=1)
+    folder_of = {path.parent: _read_folder(path, problems) for path in described}
+    found.workspace_folders += filter(None, folder_of.values())
+    for path in find_files(workspaces, _DATABASE, problems, depth=1):
+        store, folder = Store(path, problems), folder_of.get(path.parent)
         found.chats += _panel_chats(store, folder)
         for composer in _listed_composers(store, "composer.composerData"):
             folders[composer.composer_id] = folders.get(composer.composer_id) or folder
@@ -147,7 +149,6 @@ def _folder_of(composer: Composer) -> str | None:
     return None
 
 
-def _read_folder(workspace: Path, problems: Problems) -> str | None:
-    path = workspace / "workspace.json"
-    record = read_json(path, Workspace, problems) if os.path.lexists(path) else None
+def _read_folder(path: Path, problems: Problems) -> str | None:
+    record = read_json(path, Workspace, problems)
     return path_from_uri(record.folder) if record and record.folder else None

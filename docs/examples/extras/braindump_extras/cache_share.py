@@ -4,6 +4,8 @@ from collections.abc import Generator
 
 from braindump_core import Turn, hookimpl
 
+WORKER_SAFE = True
+
 
 @hookimpl(wrapper=True)
 def analyze_turns() -> Generator[None, list[Turn], list[Turn]]:

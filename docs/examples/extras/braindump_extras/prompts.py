@@ -1,10 +1,13 @@
 """List every prompt, one to a line."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from braindump_core import History, Option, Output, hookimpl, one_line
+from braindump_core import History, Option, Output, Session, hookimpl, one_line
+
+WORKER_SAFE = True
 
 
 class Options(Struct):
@@ -18,6 +21,9 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def export(history: History, output: Output, options: Options) -> None:
-    for session in history.sessions():
-        for turn in history.turns(session):
-            output.write(one_line(turn.user_text, options.max_length) + "\n")
+    for lines in history.map(partial(prompts, history, options.max_length)):
+        output.write(lines)
+
+
+def prompts(history: History, length: int, session: Session) -> str:
+    return "".join(one_line(turn.user_text, length) + "\n" for turn in history.turns(session))

@@ -1,13 +1,40 @@
-"""Show the turn that took longest."""
+"""Show the turns that took longest, with what they cost."""
 
-from braindump_core import History, Output, hookimpl, one_line
+from functools import partial
+from heapq import nlargest
+from itertools import chain
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+import braindump_core as bd
+
+OVERVIEW = ("Review", "Show the turns that took longest.")
+WORKER_SAFE = True
 
 
-@hookimpl
-def run_command(history: History, output: Output) -> int:
-    turns = (turn for session in history.sessions() for turn in history.turns(session))
-    slowest = max(turns, key=lambda turn: turn.duration_seconds or 0, default=None)
-    if slowest is None:
-        return 1
-    output.write(f"{slowest.duration_seconds or 0:.0f} s: {one_line(slowest.user_text)}\n")
-    return 0
+class Options(Struct):
+    count: Annotated[int, Meta(gt=0), bd.Option("How many to show.", positional=True)] = 3
+
+
+@bd.hookimpl
+def declare_options() -> type[Options]:
+    return Options
+
+
+@bd.hookimpl
+def run_command(history: bd.History, output: bd.Output, options: Options) -> int:
+    by_session = history.map(partial(timed_turns, history), any_start=True)
+    slowest = nlargest(options.count, chain.from_iterable(by_session))
+    for seconds, cost, prompt in slowest:
+        line = f"{bd.format_duration(seconds)}, {cost}: {prompt}"
+        output.write(bd.fit(line, output.width) + "\n")
+    return 0 if slowest else 1
+
+
+def timed_turns(history: bd.History, session: bd.Session) -> list[tuple[float, str, str]]:
+    return [
+        (turn.duration_seconds, str(history.cost(turn)), bd.one_line(turn.user_text, 200))
+        for turn in history.turns(session)
+        if turn.duration_seconds is not None and history.selection.covers(turn.timestamp)
+    ]

@@ -79,3 +79,15 @@ def data(command, *sessions, **options):
 
 def pick(items, *fields):
     return [tuple(item[field] for field in fields) for item in items]
+
+
+def exported(exporter, *sessions, selection=None, **options):
+    stream = io.BytesIO()
+    history = History.of(*sessions, **(selection or {}))
+    exporter.export(history, Output(stream), exporter.Options(**options))
+    assert not list(history.problems)
+    return stream.getvalue().decode()
+
+
+def answer(text, time=1):
+    return Message("model", [Text(text)], at(time))

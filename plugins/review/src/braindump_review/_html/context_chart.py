@@ -20,7 +20,7 @@ def context_chart(sizes: list[ContextSize], anchor: Callable[[int], str]) -> Cha
         y_title="Tokens",
         series=[
             Series("Read from the cache", "colour-cached"),
-            Series("Not known to be cached" if cache_unknown else "Not cached", "colour-0"),
+            Series("Not known to be cached" if cache_unknown else "Not cached", "colour-uncached"),
         ],
         columns=columns,
         grid={value: compact(value) for value in grid_for(columns, least_step=1)},

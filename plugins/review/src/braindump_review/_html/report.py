@@ -18,10 +18,10 @@ from .spend_chart import colour_of, spend_over_time
 
 MOST_SESSIONS = 2000
 MOST_TURNS = 8000
+MOST_PULL_REQUESTS, MOST_COMMITS = 200, 600
 MOST_ITEMS = 100  # Of any other list.
-MOST_DELIVERIES = 12  # The pull requests of one session, and also its commits.
 # Text that needs escaping takes up to six times the room, so the table is held to bytes as well.
-ROOM_FOR_SESSIONS = ROOM_FOR_TURNS = 3_000_000
+ROOM_FOR_SESSIONS = ROOM_FOR_TURNS = 2_500_000
 _HALF_A_CENT = 5 * 10**9  # In picodollars.
 
 
@@ -51,8 +51,7 @@ class Delivery(Struct):
 
 
 def review_html(review: Review, history: History) -> str:
-    limits = {"most": MOST_ITEMS, "most_of_one": MOST_DELIVERIES}
-    return template("report").render(limits, page=_Page(review, history), review=review)
+    return template("report").render(page=_Page(review, history), review=review, most=MOST_ITEMS)
 
 
 class _Page:
@@ -73,6 +72,8 @@ class _Page:
         undated = (part for s in review.sessions for (day, _), part in s.parts.items() if not day)
         self.undated = sum((part.cost for part in undated), Cost())
         self.deliveries = _deliveries(review)
+        earlier = [*review.pull_requests[MOST_PULL_REQUESTS:], *review.commits[MOST_COMMITS:]]
+        self.unlisted_deliveries = len(earlier)
         self.rows = self._fit_rows(review)
         self._anchors = {
             (row.session.agent, row.session.session_id): row.anchor for row in self.rows
@@ -119,13 +120,15 @@ class _Page:
 
 
 def _deliveries(review: Review) -> list[Delivery]:
+    """The latest pull requests and commits, by session."""
+    requests, commits = review.pull_requests[:MOST_PULL_REQUESTS], review.commits[:MOST_COMMITS]
     sessions = {(each.agent, each.session_id): each for each in review.sessions}
     found: dict[tuple[str, str], Delivery] = {}
-    for latest in newest_first([*review.pull_requests, *review.commits]):
+    for latest in newest_first([*requests, *commits]):
         key = latest.agent, latest.session_id
         found.setdefault(key, Delivery(sessions.get(key), latest))
-    for request in review.pull_requests:
+    for request in requests:
         found[request.agent, request.session_id].pull_requests.append(request)
-    for commit in review.commits:
+    for commit in commits:
         found[commit.agent, commit.session_id].commits.append(commit)
     return list(found.values())

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from .._model.entries import ToolKind, ToolUse
@@ -89,6 +90,9 @@ def _routes(arguments: Arguments) -> dict[str, list[_Route]]:
 def _find(input: Any, routes: list[_Route]) -> list[Any]:
     """The texts and lists at the end of the first route that leads to any."""
     for route in routes:
+        usual = input.get(route[0]) if len(route) == 1 and type(input) is dict else None
+        if usual and type(usual) in (str, list):  # Most tool calls need no more than this.
+            return [usual]
         values = [input]
         for step in route:
             if step == "[]":
@@ -111,12 +115,14 @@ def _texts(values: list[Any]) -> list[str]:
 
 def _command_text(command: str | list[Any]) -> str:
     """Write a list of words as a shell would read it. Of `bash -lc SCRIPT`, keep the script."""
-    match command:
-        case str():
-            return command
-        case [str(shell), str(flag), str(script)] if _SHELL.fullmatch(shell):
-            if _RUN_SCRIPT.fullmatch(flag):
-                return script
-        case [str(whole_line)]:
-            return whole_line
-    return shlex.join(map(str, command))
+    if isinstance(command, str):
+        return command
+    words = list(map(str, command))
+    if len(words) == 1 or (len(words) == 3 and _runs_script(words[0], words[1])):
+        return words[-1]
+    return shlex.join(words)
+
+
+@lru_cache
+def _runs_script(program: str, flag: str) -> bool:
+    return bool(_SHELL.fullmatch(program) and _RUN_SCRIPT.fullmatch(flag))

@@ -20,7 +20,10 @@ def archive(vault, *homes):
 
 def shop_in(home, kind):
     """Give a home a project named `shop` with one session, and return its working folder."""
-    write_lines(home, *FIRST, session=home.name)
+    # A marker must hold even against the log's own hash, as after a project was moved.
+    hashed = "/elsewhere" if kind == "unknown" else "/laptop/shop"
+    first = header(home.name, projectHash=sha256(hashed.encode()).hexdigest())
+    write_jsonl(chats(home) / f"session-{home.name}.jsonl", first, *FIRST)
     folder = f"/{home.name}/shop"
     if kind != "unknown":
         (home / ".gemini/projects.json").write_text(json.dumps({"projects": {folder: "shop"}}))

@@ -49,13 +49,15 @@ class Projects:
             for folder in folders
             for path in self._session_markers(folder).get(_digest(session_id), ())
         ]
+        shared = self._named_by_client(folders, project_hash)
         if not own:
-            return next(self._named_by_client(folders, project_hash), Project(None))
+            return next(shared, Project(None))
         # Markers differ only if a log was archived again after its home's files had changed.
-        for project in [*own, *self._named_by_client(folders, project_hash)]:
-            if project.working_dir and _hash(project.working_dir) == project_hash:
+        known = [project for project in own if project.working_dir]
+        for project in known or shared:
+            if _hash(project.working_dir or "") == project_hash:
                 return project
-        return next((project for project in own if project.working_dir), own[0])
+        return (known or own)[0]
 
     def _named_by_client(self, folders: list[Path], project_hash: str | None) -> Iterator[Project]:
         for folder in folders:
@@ -70,8 +72,10 @@ class Projects:
                 yield Project(path)
 
     def _list_session_markers(self, folder: Path) -> dict[str, list[Path]]:
+        """By the digest of each session's id, its markers, oldest first."""
         markers = defaultdict(list)
-        for path in find_files(folder / _SESSION_MARKERS, "[!.]*", self._problems):
+        paths = find_files(folder / _SESSION_MARKERS, "[!.]*", self._problems)
+        for path in sorted(paths, key=os.path.getmtime):
             markers[path.name.partition("-")[0]].append(path)
         return markers
 

@@ -34,14 +34,16 @@ def convert_output(item: ToolOutput | ToolSearchOutput) -> tuple[ToolResult, lis
     use_id = item.call_id or ""
     if isinstance(item, ToolSearchOutput):
         return ToolResult(use_id, msgspec.json.encode(item.tools).decode()), []
+    if isinstance(item.output, str):
+        return ToolResult(use_id, item.output), []
     others: list[Block] = []
     match item.output:
-        case str(text) | {"content": str(text)}:
-            pass
         case list(parts):
             blocks = convert_parts(parts)
-            text = "\n".join(block.text for block in blocks if isinstance(block, Text))
-            others = [block for block in blocks if not isinstance(block, Text)]
+            text = "\n".join([block.text for block in blocks if type(block) is Text])
+            others = [block for block in blocks if type(block) is not Text]
+        case {"content": str(text)}:
+            pass
         case other:
             text = msgspec.json.encode(other).decode() if other else ""
     return ToolResult(use_id, text), others

@@ -191,8 +191,13 @@ class GoalUpdated(Struct, tag="thread_goal_updated", gc=False):
     goal: Goal | None = None
 
 
+class ReviewTarget(Struct, gc=False):
+    instructions: str | None = None  # As typed.
+
+
 class ReviewEntered(Completed, tag="EnteredReviewMode"):
-    user_facing_hint: str | None = None  # What was typed, or the name of what was picked.
+    target: ReviewTarget | None = None
+    user_facing_hint: str | None = None  # Names a target that was picked from the menu.
 
 
 class ReviewExited(Completed, tag="ExitedReviewMode"):

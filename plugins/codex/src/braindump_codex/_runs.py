@@ -19,6 +19,7 @@ from ._records import CommandEnd, McpEnd, PatchEnd, ToolEnd
 from ._scripts import Script
 from ._tools import command_line
 
+_DECISIVE = (CommandEnd, PatchEnd, McpEnd)
 _KILLED = -1  # The exit code of a command that the client ended.
 
 
@@ -77,13 +78,9 @@ class Runs:
     def finish(self) -> None:
         """Set each result's outcome, and the files that each call changed."""
         for run in self.all:
-            patches = [event for event in run.events if isinstance(event, PatchEnd)]
-            applied = [patch for patch in patches if judge_event(patch) is OK]
-            if patches:
-                run.use.kind = "edit"
-                run.use.paths = _files_in(applied or patches) or run.use.paths
+            if run.events and (patches := [e for e in run.events if isinstance(e, PatchEnd)]):
+                _describe_edit(run, patches)
             for result in run.results:
-                result.edited = bool(applied)
                 result.outcome, result.error = self._judge(run, result.text)
         for result in self._orphans:
             verdict = judge_opening(result.text) or judge_text(None, result.text)
@@ -95,7 +92,7 @@ class Runs:
 
     def _judge(self, run: Run, text: str) -> Verdict:
         stated = OK
-        events = [e for e in run.events if isinstance(e, (CommandEnd, PatchEnd, McpEnd))]
+        events = run.events and [event for event in run.events if isinstance(event, _DECISIVE)]
         for event in events:
             if (verdict := judge_event(event)) == REFUSED:
                 return verdict
@@ -123,6 +120,10 @@ class Runs:
         return was_killed and run.turn_id in self.interrupted_turns
 
 
-def _files_in(patches: list[PatchEnd]) -> list[str]:
-    changes = [change for patch in patches for change in patch.changes.items()]
-    return [path for name, change in changes for path in (name, change.move_path) if path]
+def _describe_edit(run: Run, patches: list[PatchEnd]) -> None:
+    applied = [patch for patch in patches if judge_event(patch) is OK]
+    changes = [change for patch in applied or patches for change in patch.changes.items()]
+    paths = [path for name, change in changes for path in (name, change.move_path) if path]
+    run.use.kind, run.use.paths = "edit", paths or run.use.paths
+    for result in run.results:
+        result.edited = bool(applied)

@@ -185,7 +185,8 @@ class Thread:
 
     def _review_entered(self, event: records.ReviewEntered, line: Line) -> None:
         self._set_task(self._task and _Task())  # A review replaces whatever task was running.
-        prompt = self._add_prompt(f"/review {event.user_facing_hint or ''}".rstrip(), line)
+        subject = (event.target and event.target.instructions) or event.user_facing_hint or ""
+        prompt = self._add_prompt(f"/review {subject}".rstrip(), line)
         self._review = Review(prompt, event.turn_id)
         if not prompt.inherited:
             prompt.id = f"{self.log.header.id}:review:{len(self.reviews)}"

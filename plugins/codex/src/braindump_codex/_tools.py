@@ -42,7 +42,7 @@ def convert_call(
     if use.command and PATCH_START in use.command:
         _describe_patch_command(use, use.command)
     if use.paths:
-        folder = absolute_path(use.argument("workdir") or ".", cwd)
+        folder = absolute_path(workdir, cwd) if (workdir := use.argument("workdir")) else cwd
         use.paths = [absolute_path(path, folder) for path in use.paths]
     return use, script
 

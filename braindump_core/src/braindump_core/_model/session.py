@@ -23,6 +23,7 @@ class Subagent(Struct, kw_only=True, gc=False):
     launched_by: str | None = None  # The id of a `ToolUse`, or of a prompt that is a command.
     finished_at: datetime | None = None  # Default: in the turn that launched it.
     log_missing: bool = False  # Its `entries` are only what other logs tell of it: `file` is None.
+    in_total: bool = False  # Its tokens are known only as a part of the main thread's "total".
 
     __repr__ = short_repr
 
@@ -97,10 +98,10 @@ class Session(Struct, kw_only=True, gc=False):
 
 def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | None]]:
     """Yield the time and model of work that was paid for, but has no call to say how much."""
-    for _, entries in session.threads():
+    for subagent, entries in session.threads():
         marks = [e for e in entries if type(e) is Event and e.kind == "uncounted_calls"]
         yield from ((mark.timestamp, mark.text or None) for mark in marks)
-        if not marks:
+        if not (marks or (subagent and subagent.in_total and _has_total(session.entries))):
             yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
         launches = {entry.id: entry for entry in session.entries if type(entry) is Message}
@@ -108,6 +109,10 @@ def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | No
         for subagent in missing:
             launch = launches.get(subagent.launched_by or "")
             yield (launch.timestamp, launch.model) if launch else (session.start, None)
+
+
+def _has_total(entries: list[Entry]) -> bool:
+    return any(type(entry) is Call and entry.purpose == "total" for entry in entries)
 
 
 def uncounted_answers(entries: list[Entry]) -> list[Message]:

@@ -11,6 +11,7 @@ from copilot.logs import (
     read,
     record,
     shutdown,
+    tool,
     write,
     write_rows,
 )
@@ -99,6 +100,18 @@ def test_totals_that_are_missing_or_cover_too_few_answers_are_a_lower_bound(home
 
     assert (session.usage().tokens.output, session.usage().tokens_unknown) == (output, True)
     assert outputs(turns) == [None, None]
+
+
+def test_a_subagent_inside_the_totals_has_no_figure_of_its_own(home):
+    session, [turn] = only(
+        home,
+        *[prompt(1, "Go"), answer(2, tool("t", "task"))],
+        *[event(3, "subagent.started", "a", toolCallId="t"), answer(4, agent="a")],
+        shutdown(5, 2, 11, totalNanoAiu=25e9),
+    )
+
+    assert [(call.tokens.output, call.logged_cost) for call in session.calls()] == [(11, 0.25)]
+    assert (session.usage().tokens_unknown, turn.subagents[0].tokens_unknown) == (False, True)
 
 
 def test_a_forks_totals_do_not_repeat_its_origins(home):

@@ -7,7 +7,7 @@ import pytest
 
 from braindump_core import Tokens
 from braindump_core.testing import SourceConformance
-from support import RECORDED, analyzed, figures, public, sessions
+from support import RECORDED, analyzed, figures, public, run_json, sessions
 
 VERSIONS = ["1.0.60", "1.0.60-upgraded", "1.0.83", "1.0.102"]
 TURNS_WITH_ONLY_TOTALS = {"1.0.60": 99, "1.0.60-upgraded": 1}  # From each session's first.
@@ -75,6 +75,14 @@ def test_each_sessions_usage_equals_the_ledger(version):
             assert session["usage"]["api_calls"] is None
         else:
             assert (session["usage"]["api_calls"], sum(outputs)) == (calls, tokens[-1])
+
+
+def test_a_subagent_inside_the_totals_is_not_exported_as_free():
+    home = RECORDED / "copilot-1.0.60"
+    trajectory = run_json("--exporter", "atif", "--session", "f16d9736", "--home", home)
+
+    [subagent] = trajectory["subagent_trajectories"]
+    assert "total_cost_usd" not in subagent["final_metrics"]
 
 
 def test_without_its_database_a_session_is_exact_or_says_that_it_is_not(home):

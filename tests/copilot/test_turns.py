@@ -99,7 +99,7 @@ def test_refusals_and_interrupts_in_any_order(home, events, outcome, interrupts)
     session, _ = only(home, *ASKED, *events)
 
     assert outcomes(session) == [outcome]
-    assert [e.kind for e in session.entries if type(e) is Event] == ["interrupt"] * interrupts
+    assert [e.kind for e in session.entries if type(e) is Event].count("interrupt") == interrupts
 
 
 def test_words_typed_into_a_refusal_are_a_mid_turn_message(home):

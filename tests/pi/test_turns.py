@@ -157,10 +157,14 @@ def test_summaries_count_for_the_session_and_in_no_turn(home, side_call, purpose
         assert (summary.origin, summary.call_id) == ("system", calls[0].id)
 
 
-@pytest.mark.parametrize(("output", "calls"), [(0, 0), (5, 2)])
+@pytest.mark.parametrize(("output", "calls"), [(0, 0), (5, 1)])
 def test_a_whole_answer_without_usage_is_unknown_and_not_free(home, output, calls):
     session, turns = only(
-        home, prompt(1, "A"), answer(2, "a", output=0), prompt(3, "B"), answer(4, "b", output=output)
+        home,
+        prompt(1, "A"),
+        answer(2, "a", output=0),
+        prompt(3, "B"),
+        answer(4, "b", output=output),
     )
 
     assert [turn.tokens_unknown for turn in turns] == [True, not output]

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import accumulate
-from operator import attrgetter
+from operator import attrgetter, sub
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from braindump_core import Call, Problems, Tokens
 
@@ -30,28 +31,47 @@ class Step(Struct, gc=False):
     model: str | None = None
     by_model: bool = False  # It is a message that the model wrote.
     call: Call | None = None  # The one that produced that message.
+    uncounted: bool = False  # No call or total holds its tokens.
 
 
 # A call of a thread, and the position in its run of the step that it comes before.
 Placed = tuple[int, str | None, Call]
 
 
+class Totals(Struct, frozen=True):
+    """What one model was used for, as the client sums it up at its exit."""
+
+    requests: int = 0
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    nano_credits: float = 0
+
+
 class Ledger:
     """Bills one session's runs, in order."""
 
     def __init__(self, store: Store, problems: Problems) -> None:
+        self.agents_in_totals: set[str | None] = set()
         self._store, self._problems = store, problems
         self._rows: list[UsageRow] | None = None
-        self._totals: dict[str, list[int]] = {}  # The latest, by model.
+        self._totals: dict[str, Totals] = {}  # The latest, by model.
         self._copies_since_totals = False
 
     def bill(self, run: list[Step], since: datetime | None, until: datetime | None) -> list[Placed]:
-        """Give each of the model's messages its call, and return the calls that have none."""
+        """Give each response its call or mark it as uncounted. Returns the calls without one."""
         responses = _responses(run)
-        calls = list(_records(run)) or list(self._rows_of(run, since, until))
-        loose = _pair(run, responses, calls) if calls else list(self._totals_of(run, responses))
-        if totals := _last_totals(run):
-            self._totals, self._copies_since_totals = totals, False
+        logged = _last_totals(run)
+        if calls := list(_records(run)) or list(self._rows_of(run, since, until)):
+            loose = _pair(run, responses, calls)
+        elif totals := self._total_calls(run, logged, len(responses)):
+            loose = [(len(run), None, total) for total in totals]
+            self.agents_in_totals.update(run[position].agent for position in responses)
+        else:
+            loose = _pair(run, responses, [])
+        if logged:
+            self._totals, self._copies_since_totals = logged, False
         else:
             self._copies_since_totals |= any(step.inherited and step.by_model for step in run)
         return loose
@@ -68,29 +88,25 @@ class Ledger:
             call = call_of(row.usage(), row.time)
             yield bisect_left(times, row.time), row.agent_id, call
 
-    def _totals_of(self, run: list[Step], responses: list[int]) -> Iterator[Placed]:
-        """The last resort: a total for each model, from the event that ends the run."""
-        if not responses:
-            return
-        answers = [run[position] for position in responses]
-        totals = _last_totals(run)
-        written = sum(s.event.data.output_tokens or 0 for s in run if s.by_model)
-        totals = _own_share(totals, self._totals, written)
-        requests = sum(counts[0] for counts in totals.values())
+    def _total_calls(
+        self, run: list[Step], logged: dict[str, Totals], responses: int
+    ) -> list[Call]:
+        """The last resort: a total for each model, subagents included."""
+        written = sum(step.event.data.output_tokens or 0 for step in run if step.by_model)
+        totals = _own_share(logged, self._totals, written)
+        requests = sum(each.requests for each in totals.values())
         # A fork's totals run on from its origin's, which may not have been written yet.
-        if not requests or (self._copies_since_totals and requests > len(answers)):
-            for model in dict.fromkeys(answer.model for answer in answers):
-                yield len(run), None, Call("", None, None, model, "total")
-            return
-        for model, (count, *tokens, credits) in totals.items():
-            if count or any(tokens):
-                call = Call("", Tokens(*tokens), None, model, "total")
-                call.logged_cost = credits / _NANO_CREDITS_PER_DOLLAR or None
-                call.lower_bound = requests < len(answers)  # A rewind or compaction reset them.
-                yield len(run), None, call
-        # The subagents' tokens are in those totals. An empty one says that none are missing.
-        for agent, model in {a.agent: a.model for a in answers if a.agent}.items():
-            yield len(run), agent, Call("", Tokens(), None, model, "total")
+        if not responses or (self._copies_since_totals and requests > responses):
+            return []
+        calls = []
+        for model, each in totals.items():
+            tokens = Tokens(each.input, each.cache_read, each.cache_write, each.output)
+            if tokens != Tokens():
+                call = Call("", tokens, None, model, "total")
+                call.logged_cost = each.nano_credits / _NANO_CREDITS_PER_DOLLAR or None
+                call.lower_bound = requests < responses  # A rewind or compaction reset them.
+                calls.append(call)
+        return calls
 
 
 def call_of(usage: Usage, time: datetime | None) -> Call:
@@ -137,37 +153,33 @@ def _pair(run: list[Step], responses: list[int], calls: list[Placed]) -> list[Pl
             due = [own.pop()] if one_each else []
             while own and not one_each and own[-1][0] <= position:
                 due.append(own.pop())
-            step = run[position]
-            step.call = due.pop()[2] if due else Call("", None, step.event.timestamp, step.model)
+            run[position].call = due.pop()[2] if due else None
+            run[position].uncounted = run[position].call is None
             loose += due
     return loose + [placed for own in waiting.values() for placed in reversed(own)]
 
 
-def _last_totals(run: list[Step]) -> dict[str, list[int]]:
-    """By model: the requests, the four counts of `Tokens`, and the credits."""
+def _last_totals(run: list[Step]) -> dict[str, Totals]:
     logged = (step.event.data.model_metrics for step in reversed(run) if not step.agent)
-    return {model: _counts(totals) for model, totals in next(filter(None, logged), {}).items()}
+    return {model: _totals(each) for model, each in next(filter(None, logged), {}).items()}
 
 
-def _counts(totals: ModelTotals) -> list[int]:
-    tokens = (totals.usage and totals.usage.tokens()) or Tokens()
-    counts = [tokens.input, tokens.cache_read, tokens.cache_write, tokens.output]
-    return [(totals.requests or Requests()).count, *counts, round(totals.total_nano_aiu or 0)]
+def _totals(logged: ModelTotals) -> Totals:
+    tokens = (logged.usage and logged.usage.tokens()) or Tokens()
+    counts = tokens.input, tokens.cache_read, tokens.cache_write, tokens.output
+    return Totals((logged.requests or Requests()).count, *counts, logged.total_nano_aiu or 0)
 
 
 def _own_share(
-    totals: dict[str, list[int]], earlier: dict[str, list[int]], written: int
-) -> dict[str, list[int]]:
+    totals: dict[str, Totals], earlier: dict[str, Totals], written: int
+) -> dict[str, Totals]:
     """Take the earlier totals out, if these ran on from them. That depends on the version.
 
     `written` is the output that the run's messages state, which is 0 where they state none.
     """
-    if not earlier.keys() <= totals.keys():
-        return totals
-    rest = {
-        model: [now - then for now, then in zip(counts, earlier.get(model, [0] * 6), strict=True)]
-        for model, counts in totals.items()
-    }
-    if any(count < 0 for counts in rest.values() for count in counts):
-        return totals
-    return min(totals, rest, key=lambda each: abs(sum(c[4] for c in each.values()) - written))
+    rest = dict(totals)
+    for model, before in earlier.items():
+        rest[model] = Totals(*map(sub, astuple(totals.get(model, Totals())), astuple(before)))
+        if min(astuple(rest[model])) < 0:
+            return totals
+    return min(totals, rest, key=lambda share: abs(sum(t.output for t in share.values()) - written))

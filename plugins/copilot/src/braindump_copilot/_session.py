@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from braindump_core import Call, Launch, Problems, Session, SessionRef, Subagent, link_subagents
+from braindump_core import Launch, Problems, Session, SessionRef, Subagent, link_subagents
 
-from ._calls import PROVIDER, Ledger, Step
+from ._calls import PROVIDER, Ledger, Placed, Step
 from ._discover import Notes
 from ._events import Context, Event, read_events
 from ._thread import Thread
@@ -28,6 +28,8 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
         threads.add_run(run, ledger.bill(run, since, until))
     if not threads.main.built.entries:
         return None
+    for id_, subagent in threads.subagents.items():
+        subagent.in_total = id_ in ledger.agents_in_totals
     workspace = read_workspace(ref.file, problems)
     return Session(
         entries=threads.main.built.entries,
@@ -110,7 +112,7 @@ class _Threads:
         self._threads: dict[str | None, Thread] = {None: self.main}
         self._askers: dict[str, Thread] = {}  # By tool call.
 
-    def add_run(self, run: list[Step], loose: list[tuple[int, str | None, Call]]) -> None:
+    def add_run(self, run: list[Step], loose: list[Placed]) -> None:
         before = defaultdict(list)
         for position, agent, call in loose:
             before[position].append((agent, call))

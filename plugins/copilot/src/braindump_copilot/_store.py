@@ -18,7 +18,6 @@ from msgspec import Struct, ValidationError, convert, json
 from braindump_core import (
     Count,
     Problems,
-    columns_or_null,
     fetch_rows,
     find_files,
     parse_time,
@@ -104,7 +103,6 @@ def _read_database(path: Path, session_id: str, problems: Problems) -> Iterator[
 
 
 def _select(session_id: str, db: Connection) -> tuple[list[Row], dict[int, str]]:
-    if not table_columns(db, _TABLE):  # Before 1.0.70.
-        return [], {}
-    columns = columns_or_null(db, _TABLE, UsageRow.__struct_fields__)
-    return fetch_rows(db, _TABLE, columns, "session_id = ?", [session_id])
+    present = table_columns(db, _TABLE)  # There is no such table before 1.0.70.
+    columns = ", ".join(name for name in UsageRow.__struct_fields__ if name in present)
+    return fetch_rows(db, _TABLE, columns, "session_id = ?", [session_id]) if present else ([], {})

@@ -110,6 +110,8 @@ class Thread:
         self._is_idle = False
         if step.call:
             self.add_call(step.call, answer)
+        elif step.uncounted:
+            self.built.event("uncounted_calls", step.model or "")
         elif data.chunk_index and self._answer:
             answer.call_id = self._answer.call_id
         self._answer = answer

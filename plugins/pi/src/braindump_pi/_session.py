@@ -28,7 +28,7 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
         return None
     titles = [node.name for node in nodes if type(node) is SessionInfo]
     return Session(
-        entries=thread.entries(),
+        entries=thread.built.entries,
         subagents=list(thread.subagents.values()),
         title=(titles[-1] or None) if titles else None,
         provider=thread.provider,

@@ -6,8 +6,6 @@ from pathlib import Path
 from msgspec import Raw, Struct
 
 from braindump_core import (
-    Call,
-    Entry,
     Message,
     Problems,
     Subagent,
@@ -74,13 +72,6 @@ class Thread:
             self._model, self.provider = node.model_id, node.provider
         return None
 
-    def entries(self) -> list[Entry]:
-        """The finished thread. If its provider never reported usage, it has no calls to count."""
-        entries = self.built.entries
-        if any(type(entry) is Call and entry.tokens for entry in entries):
-            return entries
-        return [entry for entry in entries if type(entry) is not Call]
-
     def _add_message(self, message: AgentMessage, inherited: bool = False) -> Message | None:
         match message.role:
             case "assistant":
@@ -116,7 +107,7 @@ class Thread:
             answer = self.built.answer(blocks, message.model)
             self._add_call(message, answer)
         if is_whole and not _tokens(message.usage):
-            self.built.call(None, message.model).provider = message.provider
+            self.built.event("uncounted_calls", message.model or "")
         if message.stop_reason == "aborted":
             self.built.event("interrupt")
         elif message.stop_reason == "error":
@@ -144,6 +135,7 @@ class Thread:
         thread = Thread(self._path, self._problems, id_, self.subagents)
         self.subagents[id_] = Subagent(
             id=id_,
+            entries=thread.built.entries,
             description=delegation.task,
             parent_id=self.built.subagent_id,
             launched_by=tool_call_id,
@@ -157,7 +149,6 @@ class Thread:
             if message:
                 thread.built.at(_finish(message), f"{id_}:{number}")
                 thread._add_message(message)
-        self.subagents[id_].entries = thread.entries()
 
     def _add_side_call(self, node: SideCall) -> Message | None:
         if not isinstance(node, BranchSummary):

@@ -23,7 +23,8 @@ def promised():
 
 def parameters(name, function):
     """A line for each, so that adding an optional one changes no line."""
-    declared = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    every = inspect.signature(function).parameters.values()
+    declared = [p for p in every if p.name != "self" and not p.name.startswith("_")]
     required = [p.name for p in declared if p.default is p.empty]
     yield f"{name}({', '.join(required)})"
     for position, each in enumerate(declared):

@@ -13,14 +13,14 @@ from support import posix_only
 @pytest.mark.parametrize(
     ("text", "width", "expected"),
     [
-        ("a\n b", 5, "a b  "),
+        ("a\n b", 5, "a b"),
         ("abcdef", 4, "abc…"),
-        ("修复购物车", 6, "修复… "),
+        ("修复购物车", 6, "修复…"),
         ("\x1b", 4, r"\x1b"),
     ],
 )
 def test_text_is_fitted_by_columns(text, width, expected):
-    assert fit(text, width, pad=True) == expected
+    assert fit(text, width) == expected
 
 
 def test_wrapping_keeps_breaks_and_lists_and_splits_chinese_anywhere():
@@ -35,7 +35,7 @@ def test_wrapping_loses_nothing_and_never_runs_over(text, width):
 
     assert max(map(cell_width, lines)) <= width
     assert "".join("".join(lines).split()) == "".join(text.split())
-    assert cell_width(fit(text, width, pad=True)) == width
+    assert cell_width(fit(text, width)) <= width
 
 
 def test_durations_have_two_units_at_most():

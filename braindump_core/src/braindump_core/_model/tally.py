@@ -19,8 +19,8 @@ class Tally(Struct, gc=False):
     tokens: Tokens = Tokens()
     cost: Cost = field(default_factory=Cost)
     cache_unknown: bool = False
-    has_total: bool = False  # Some usage here is a session's total.
-    needs_total: bool = False  # Some turns here are paid for in a session's total.
+    _has_total: bool = False  # Some usage here is a session's total.
+    _needs_total: bool = False  # Some turns here are paid for in a session's total.
 
     def add_session(self, parts: Collection["Tally"]) -> None:
         """Add some or all of the parts that `History.tallies` gave for one session."""
@@ -32,16 +32,16 @@ class Tally(Struct, gc=False):
             self.tokens += part.tokens
             self.cost += part.cost
             self.cache_unknown |= part.cache_unknown
-            self.has_total |= part.has_total
-            self.needs_total |= part.needs_total
+            self._has_total |= part._has_total
+            self._needs_total |= part._needs_total
         # The total that pays for these turns may be dated in a part that was not added.
-        if any(part.needs_total for part in parts) and not any(part.has_total for part in parts):
+        if any(part._needs_total for part in parts) and not any(part._has_total for part in parts):
             self.cost.tokens_unknown = True
 
     @property
     def api_calls(self) -> int | None:
         """None where any part is known only as a total."""
-        return None if self.has_total or self.needs_total else self.calls
+        return None if self._has_total or self._needs_total else self.calls
 
     @property
     def tokens_unknown(self) -> bool:

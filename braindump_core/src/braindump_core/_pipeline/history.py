@@ -75,8 +75,8 @@ class History:
         """The selected folder as it may be printed: after the transforms, like all log text."""
         if (folder := self.selection.project) is None:
             return None
-        if name := self.selection.project_name:
-            found = self.selection.project_folders(self._found())
+        if name := self.selection._project_name:
+            found = self.selection._project_folders(self._found())
             folder = found[0] if folder in found or len(found) == 1 else name
         stand_in = Session(entries=[], working_dir=valid_unicode(folder))
         return self._run.transform(stand_in).working_dir

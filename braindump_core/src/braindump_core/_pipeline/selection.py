@@ -24,7 +24,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     """The selection options, checked and resolved."""
 
     project: str | None = None  # Absolute. None is every project.
-    project_name: str | None = None  # The project as typed, if that is a name and no folder.
+    _project_name: str | None = None  # The project as typed, if that is a name and no folder.
     all_projects: bool = False  # The user said --all, for a command whose default is narrower.
     subdirs: bool = True
     agents: tuple[str, ...] = ()  # Empty is every agent.
@@ -48,7 +48,7 @@ class Selection(Struct, frozen=True, kw_only=True):
         """Keep the selected refs, ordered by start, agent and id."""
         kept = [ref for ref in refs if not self.agents or ref.agent in self.agents]
         if self.project is not None:
-            projects = {_comparable(folder) for folder in self.project_folders(kept)}
+            projects = {_comparable(folder) for folder in self._project_folders(kept)}
             kept = [ref for ref in kept if self._began_in(ref.working_dir, projects)]
         if self.session_id is not None:
             kept = _with_id(kept, self.session_id)
@@ -56,7 +56,7 @@ class Selection(Struct, frozen=True, kw_only=True):
             kept = [ref for ref in kept if self.covers(ref.start)]
         return sorted(kept, key=lambda ref: (ref.start or _UNDATED, ref.agent, ref.id, ref.key))
 
-    def project_folders(self, refs: list[SessionRef]) -> list[str]:
+    def _project_folders(self, refs: list[SessionRef]) -> list[str]:
         """The folders that the project stands for: its path or, failing that, those of its name."""
         if self.project is None:
             return []
@@ -64,9 +64,9 @@ class Selection(Struct, frozen=True, kw_only=True):
         real = os.path.realpath(self.project) if os.path.isabs(self.project) else self.project
         folders = [self.project, real]
         paths = {_comparable(folder) for folder in folders}
-        if not self.project_name or any(self._began_in(ref.working_dir, paths) for ref in refs):
+        if not self._project_name or any(self._began_in(ref.working_dir, paths) for ref in refs):
             return folders
-        return _folders_named(self.project_name, refs) or folders
+        return _folders_named(self._project_name, refs) or folders
 
     def _began_in(self, working_dir: str | None, projects: set[str]) -> bool:
         if not working_dir:
@@ -95,7 +95,7 @@ def select(
     folders = [homes] if isinstance(homes, str | os.PathLike) else homes
     selection = Selection(
         project=None if project is None else _absolute(project),
-        project_name=_bare_name(project),
+        _project_name=_bare_name(project),
         subdirs=subdirs,
         agents=tuple(sorted({run.plugins.registry.holder("source", name).name for name in names})),
         session_id=session_id,

@@ -36,7 +36,7 @@ def split_session(
             tally = tallies[place(turn.timestamp, turn.model or session.model)]
             tally.turns += 1
             tally.interrupted_turns += turn.interrupted
-            tally.needs_total |= has_total and turn.tokens_unknown and not turn.api_calls
+            tally._needs_total |= has_total and turn.tokens_unknown and not turn.api_calls
 
     if not tallies and selection.covers(session.start):  # It still is a session.
         return {place(session.start, session.model): Tally()}
@@ -49,5 +49,5 @@ def _add_up(calls: list[Call], pricing: Pricing) -> Tally:
         tokens=total_tokens(calls),
         cost=pricing.cost_of_calls(calls),
         cache_unknown=any(call.cache_unknown for call in calls),
-        has_total=any(call.purpose == "total" for call in calls),
+        _has_total=any(call.purpose == "total" for call in calls),
     )

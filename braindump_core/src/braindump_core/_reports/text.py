@@ -28,12 +28,12 @@ def cell_width(line: str) -> int:
     return cell_len(line)
 
 
-def fit(text: str, width: int, *, pad: bool = False) -> str:
-    """Make text `one_line`, and cut it to `width` columns. `pad` fills the rest with spaces."""
+def fit(text: str, width: int) -> str:
+    """Make text `one_line`, and cut it to `width` columns."""
     line = one_line(text, 4 * max(width, 0))  # Accents and joiners take no column of their own.
     if cell_width(line) > width:
         line = _chop(line, width - 1)[0].rstrip() + "…" if width > 2 else "…"[: max(width, 0)]
-    return line + " " * (width - cell_width(line)) if pad else line
+    return line
 
 
 def wrap(text: str, width: int) -> list[str]:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("support")
+collect_ignore = ["fixtures"]  # test_examples.py runs the tests of the released plugins.
 
 settings.register_profile(
     "seeded",

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import tomllib
 from contextlib import chdir, contextmanager, redirect_stderr
 from pathlib import Path
 
@@ -19,6 +20,7 @@ RECORDED = ROOT / "tests/fixtures/recorded"
 CASES = ROOT / "tests/fixtures/cases"
 SAMPLE_HOME = ROOT / "tests/fixtures/small-home"  # Three sessions, small enough to count.
 DOC_HOME = ROOT / "docs/sample-home"  # The manual's.
+PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/pyproject.toml"))
 COUNTS = ("input", "cache_read", "cache_write", "output")
 COMMAND = [sys.executable, "-m", "braindump_core"]
 
@@ -38,6 +40,16 @@ def every_sample():
     """Each home of the fixtures, and of the public samples if they are at hand."""
     roots = [RECORDED, CASES, *filter(None, [os.environ.get("BRAINDUMP_PUBLIC_SAMPLES")])]
     return [home for root in roots for home in sorted(Path(root).iterdir()) if home.is_dir()]
+
+
+def manifest(folder):
+    return tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
+
+
+def entry_points(folder):
+    """The group, name and module of each plugin that a distribution declares."""
+    groups = manifest(folder)["entry-points"]
+    return [(group, name, module) for group in groups for name, module in groups[group].items()]
 
 
 def heed_ctrl_c():

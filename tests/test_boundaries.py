@@ -8,7 +8,7 @@ import pytest
 import braindump_core
 from support import ROOT
 
-PACKAGES = [*ROOT.glob("plugins/*/src"), ROOT / "docs/examples"]
+PACKAGES = [*ROOT.glob("plugins/*/src"), ROOT / "docs/examples", ROOT / "tests/fixtures"]
 
 
 def nodes(folder):

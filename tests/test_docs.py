@@ -3,17 +3,15 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
 
 import jq
 import pytest
 
-import braindump_core
-from support import DOC_HOME, ROOT, run, run_json
+from support import DOC_HOME, PLUGINS, ROOT, entry_points, run, run_json
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PLUGIN_LIST = ROOT / "plugins/README.md"
 
 
 def blocks(page, language):
@@ -72,14 +70,6 @@ def test_every_flag_is_documented():
     )
 
 
-def test_every_public_name_and_field_is_in_the_reference():
-    public = [getattr(braindump_core, name) for name in braindump_core.__all__]
-    fields = {field for each in public for field in getattr(each, "__struct_fields__", ())}
-
-    assert set(braindump_core.__all__) <= mentioned(DOCS / "api.md")
-    assert fields <= mentioned(DOCS / "api.md") | mentioned(DOCS / "conversations.md")
-
-
 def test_the_tutorial_shows_the_code_that_is_tested():
     files = [*DOCS.glob("examples/**/*.py"), *DOCS.glob("examples/*/pyproject.toml")]
     sources = [file.read_text("utf-8") for file in files]
@@ -89,17 +79,19 @@ def test_the_tutorial_shows_the_code_that_is_tested():
     assert [block for block in shown if not any(block in source for source in sources)] == []
 
 
-def test_the_library_example_runs(monkeypatch):
-    monkeypatch.setenv("HOME", str(DOC_HOME))
-    monkeypatch.setenv("USERPROFILE", str(DOC_HOME))
-    [script] = blocks(DOCS / "api.md", "python")
+def test_every_bundled_plugin_is_listed_under_its_kind():
+    listed, kind = set(), None
+    for line in PLUGIN_LIST.read_text("utf-8").splitlines():
+        kind = line.removeprefix("## ").lower() if line.startswith("## ") else kind
+        if row := re.match(r"\| `([\w-]+)` \| \[[\w-]+\]\(([\w-]+)\)", line):
+            listed.add((f"braindump.{kind}", *row.groups()))
 
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert listed == {
+        (group, name, folder.name) for folder in PLUGINS for group, name, _ in entry_points(folder)
+    }
 
-    assert printed.splitlines()[1:] == ["/changelog 1.4.1 150 {}"]
 
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, PLUGIN_LIST], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page

@@ -32,8 +32,8 @@ def save(path, rates):
 
 
 def test_the_manuals_pricer_prices_what_it_knows_and_leaves_the_rest_to_the_list(install):
-    manual = (ROOT / "docs/stats.md").read_text(encoding="utf-8")
-    install("pricer", "zeta", manual.split("```python")[1].split("```")[0])
+    example = ROOT / "docs/examples/extras/braindump_extras/acme_rates.py"
+    install("pricer", "zeta", example.read_text(encoding="utf-8"))
 
     assert costs() == {"acme-1": 2, SONNET: 3}
 

@@ -32,7 +32,7 @@ SHAPES = [
 
 
 def measure(command, home):
-    """Wall seconds, CPU seconds and peak MiB of one run. The peak is that of the largest process."""
+    """Wall seconds, CPU seconds and peak MiB of one run. The peak is the largest process's."""
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
     start = time.perf_counter()
     process = subprocess.Popen(

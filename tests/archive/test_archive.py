@@ -1,4 +1,4 @@
-"""An archive outlives the logs, and never loses what it holds."""
+"""An archive outlives the logs: what is copied, where to, and how safely."""
 
 import io
 import os
@@ -11,13 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from archive.kit import PLACE, archive, write_turns
 from braindump_archive import Options, run_command
 from braindump_core import History, Output, SessionRef
-from claude_logs import assistant, user, write_session
 from support import COMMAND, RECORDED, linux_only, posix_only, run, run_process, sessions, snapshot
 
 HOMES = ["claude-2.1.358", "codex-0.177.3", "codex-0.177.3-zst", "gemini-0.37.2", "gemini-0.72.0"]
-PLACE = ".claude/projects/-home-dev-shop/s1.jsonl"
 LAYOUT = [
     ".claude/projects/-home-dev-shop/449a00b4-b869-4b86-8972-03ddccc5e880/subagents/"
     "agent-a2132db6c1a42c1ed.meta.json",
@@ -28,26 +27,9 @@ LAYOUT = [
 ]
 
 
-@pytest.fixture
-def vault(tmp_path):
-    return tmp_path / "backups/agents"
-
-
-def archive(vault, *args):
-    """Run a command that must succeed in silence, and give its last line."""
-    result = run("archive", vault, "--quiet", *args)
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout.splitlines()[-1]
-
-
 def copy_in(home, *names):
     for name in names:
         shutil.copytree(RECORDED / name, home, dirs_exist_ok=True)
-
-
-def write_turns(home, count, session_id="s1"):
-    rows = [row for n in range(count) for row in (user("Go"), assistant(f"{session_id}-c{n}"))]
-    return write_session(home, session_id, *rows)
 
 
 def identities(folder):
@@ -134,34 +116,6 @@ def test_a_log_that_grew_is_updated_and_a_deleted_one_stays(home, vault):
     assert [session["usage"]["api_calls"] for session in sessions(vault)] == [2, 1, 1, 1]
 
 
-@pytest.mark.parametrize("change", [lambda log: log[:-200], lambda log: log.replace(b"Go", b"No")])
-def test_a_log_that_changed_but_is_no_larger_does_not_replace_its_copy(home, vault, change):
-    log = write_turns(home, 2)
-    full = log.read_bytes()
-    archive(vault)
-    log.write_bytes(change(full))
-
-    result = run("archive", vault)
-
-    assert (vault / PLACE).read_bytes() == full
-    assert result.returncode == 0
-    assert result.stderr.startswith(f"warning: {log}: differs from its copy, but is no larger")
-    assert result.stdout.endswith("0 updated, 0 unchanged, 1 not replaced.\n")
-
-
-def test_a_log_that_began_again_and_outgrew_its_copy_does_not_erase_it(home, vault):
-    first = write_turns(home, 1).read_bytes()
-    archive(vault)
-    second = write_session(home, "s1", user("Again" * 200), assistant("c9")).read_bytes()
-
-    result = run("archive", vault)
-
-    aside = vault / f".braindump/replaced/{PLACE}.{len(first)}"
-    assert snapshot(vault) == {vault / PLACE: second, aside: first}
-    assert f"Its earlier copy is now {aside}" in result.stderr
-    assert sessions(vault) == sessions(home)
-
-
 @pytest.mark.parametrize("archive_first", [True, False])
 def test_the_archive_may_be_among_the_homes(home, vault, archive_first):
     copy_in(home, "claude-2.1.358", "codex-0.177.3", "gemini-0.72.0")
@@ -184,6 +138,7 @@ def test_agents_that_keep_a_database_are_named(home, vault):
 
     assert (result.returncode, snapshot(vault)) == (0, {})
     assert result.stdout.startswith(f"Not archived: goose ({count} sessions) keeps a database")
+    assert "expires nothing" not in result.stdout
 
 
 @posix_only
@@ -250,7 +205,7 @@ def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_copied(home, vault)
 
     assert list(snapshot(vault)) == [vault / "good"]
     assert problems == [
-        f"warning: {home / 'gone'}: was deleted before it could be archived.",
+        f"error: {home / 'gone'}: cannot be read (No such file or directory). It was not archived.",
         f"error: {home / '.claude'}: cannot be read (not a regular file). It was not archived.",
     ]
 
@@ -332,26 +287,3 @@ def test_a_session_that_the_archive_would_not_give_back_is_an_error(
 
     assert (result.returncode, "database" in result.stdout) == (1, False)
     assert "lacks 1 session of acme" in result.stderr
-
-
-def test_what_a_source_extracts_is_archived(install, home, vault):
-    code = """
-        @hookimpl
-        def discover_sessions(homes):
-            log = homes[0].path / ".acme/log"
-            return Discovery([], [SessionRef("s", None, None, log)] if log.exists() else [])
-
-        @hookimpl
-        def parse_session(): ...
-
-        @hookimpl
-        def extract_for_archive():
-            return {".acme/usage": b"7 tokens"}
-    """
-    install("source", "acme", code)
-    (home / ".acme").mkdir()
-    (home / ".acme/log").write_text("Hi")
-
-    assert archive(vault) == "2 files of 1 session: 2 new, 0 updated, 0 unchanged."
-    assert archive(vault) == "2 files of 1 session: 0 new, 0 updated, 2 unchanged."
-    assert (vault / ".acme/usage").read_bytes() == b"7 tokens"

@@ -51,7 +51,7 @@ def extract_for_archive(ref: SessionRef, problems: Problems) -> dict[str, bytes]
 
     Optional, for a source whose figures share a file with secrets or with other sessions. Give
     each by its POSIX path under a standard home, where `discover_sessions` will find it. The same
-    logs must give the same bytes. If you raise, the archive reports an error.
+    logs must give the same bytes. If you raise or report a problem, the archive reports an error.
     """
 
 

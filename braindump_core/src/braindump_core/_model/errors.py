@@ -31,6 +31,12 @@ class NameTakenError(ValueError):
     problem_code = "name_taken"
 
 
+class NotExtractedError(ValueError):
+    """A source could not give an archive all that it should keep."""
+
+    problem_code = "not_extracted"
+
+
 def unknown_name(what: str, name: str, installed: Iterable[str]) -> UsageError:
     from difflib import get_close_matches
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from .._model.discovery import Discovery, Home, SessionRef
-from .._model.errors import BraindumpError
+from .._model.errors import BraindumpError, NotExtractedError
 from .._model.problems import Problems
 from .._model.session import Session
 from .._model.turns import Turn
@@ -108,7 +108,10 @@ class Run:
 
     def extract(self, ref: SessionRef) -> dict[str, bytes]:
         source = self.plugins.get("source", ref.agent)
-        made = self.plugins.call(source, "extract_for_archive", ref=ref, problems=self.problems)
+        lost = Problems()
+        made = self.plugins.call(source, "extract_for_archive", ref=ref, problems=lost)
+        for problem in lost:
+            self.problems.error(problem.where, problem.message, NotExtractedError())
         failure = "extract_for_archive gave a wrong result"
         return self.plugins.guarded(source, failure, accept_extracts, made)
 

@@ -1,7 +1,7 @@
 """Copy the selected sessions' logs into DIR, where they outlive the agents' clean-ups.
 
 DIR is laid out as a home: read it with --home DIR. Only what changed is copied, and nothing is
-deleted, so it is safe to run from cron.
+lost, so it is safe to run from cron. Status 0 means that every log file is safe.
 """
 
 from collections import Counter
@@ -10,18 +10,11 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from braindump_core import (
-    BraindumpError,
-    History,
-    Option,
-    Output,
-    Problems,
-    SessionRef,
-    UsageError,
-    hookimpl,
-)
+from braindump_core import History, Option, Output, SessionRef, UsageError, hookimpl, plural
 
 from ._archive import Archive
+from ._bundles import bundles
+from ._gaps import report_unfindable, report_unseen
 from ._location import check_location
 
 OVERVIEW = ("Keep and export", "Copy the logs to a folder that outlives the agents' clean-ups.")
@@ -48,42 +41,33 @@ def run_command(history: History, output: Output, options: Options) -> None:
             f"Pass --{name} when you read the archive."
         )
     refs = history.refs()
-    # Sessions may share a file, such as an index of titles.
-    files = list(dict.fromkeys(file for ref in refs for file in (ref.files or {}).items()))
-    folder = check_location(Path(options.folder), files)
+    of_discovery = list(history.problems)
+    files = [file for ref in refs for file in (ref.files or {}).items()]
+    archive = Archive(check_location(Path(options.folder), files), history.problems)
 
-    archive = Archive(folder, history.problems)
-    outcomes = Counter(archive.add(place, source) for place, source in files)
-    for ref in refs:
-        try:
-            extracts = history.extracts(ref)
-        except BraindumpError as error:
-            history.problems.error(ref.file, f"{error} A part of it was not archived.", error)
-            continue
-        outcomes.update(archive.add(place, ref.file, data) for place, data in extracts.items())
-    if not outcomes["failed"]:
-        _report_missing(refs, folder, history.problems)
+    archived: set[tuple[str, str]] = set()
+    in_databases: list[SessionRef] = []
+    for bundle in bundles(history, refs):
+        ref = bundle.ref
+        if bundle.originals:
+            archive.add(bundle)
+            archived.add((ref.agent, ref.key))
+        if ref.files is None:
+            archive.homes[1].sessions.append(ref)
+        elif not bundle.originals:
+            in_databases.append(ref)
 
-    for agent, count in sorted(Counter(ref.agent for ref in refs if ref.files == {}).items()):
-        sessions = _count(count, "session")
-        output.write(f"Not archived: {agent} ({sessions}) keeps a database, and expires nothing.\n")
-    usual = [f"{outcomes[outcome]} {outcome}" for outcome in ("new", "updated", "unchanged")]
-    rare = [f"{outcomes[o]} {o}" for o in ("not replaced", "failed") if outcomes[o]]
-    archived = _count(sum(bool(ref.files) for ref in refs), "session")
-    output.write(f"{_count(outcomes.total(), 'file')} of {archived}: {', '.join(usual + rare)}.\n")
+    outcomes = Counter(archive.outcomes.values())
+    for home in () if outcomes["failed"] else archive.homes.values():
+        report_unfindable(home.sessions, home.folder, history.problems)
+    report_unseen(history, of_discovery)
 
-
-def _report_missing(refs: list[SessionRef], folder: Path, problems: Problems) -> None:
-    """A copy is of use only where its source looks, and the source alone knows where that is."""
-    wanted = {(ref.agent, ref.key) for ref in refs if ref.files != {}}
-    if not wanted:
-        return
-    found = History(agents={agent for agent, _ in wanted}, homes=folder).refs()
-    missing = Counter(agent for agent, _ in wanted - {(ref.agent, ref.key) for ref in found})
-    for agent, count in sorted(missing.items()):
-        cause = "Its source may not know where its logs belong in a home"
-        problems.error(folder, f"lacks {_count(count, 'session')} of {agent}. {cause}.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    for agent, count in sorted(Counter(ref.agent for ref in in_databases).items()):
+        output.write(
+            f"Not archived: {agent} ({plural(count, 'session')}) keeps a database. "
+            "What the agent deletes from it is lost.\n"
+        )
+    usual = [f"{outcomes[outcome]:,} {outcome}" for outcome in ("new", "updated", "unchanged")]
+    rare = [f"{outcomes[o]:,} {o}" for o in ("kept apart", "not replaced", "failed") if outcomes[o]]
+    total = f"{plural(outcomes.total(), 'file')} of {plural(len(archived), 'session')}"
+    output.write(f"{total}: {', '.join(usual + rare)}.\n")

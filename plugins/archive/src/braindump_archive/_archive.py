@@ -1,144 +1,134 @@
-"""The folder of copies.
+"""Put each session into the first of the archive's homes that would lose nothing by it.
 
-Its layout is stored data, which every later release must read: each file lies, byte for byte, at
-its place under a standard home. There is no index and no lock.
+The archive's own folder is the first home. A session that has parted ways with its copy there goes
+to a second, and grows in that from then on.
 """
 
-import os
-import shutil
-import stat
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Literal
 
-from braindump_core import BraindumpError, Problems, replace_file
+from msgspec.structs import replace
 
-Outcome = Literal["new", "updated", "unchanged", "not replaced", "failed"]
+from braindump_core import BraindumpError, Problems
 
-REPLACED = ".braindump/replaced"  # No source looks here.
-_CHUNK = 1 << 20
+from ._home import ArchiveHome, OvertakenError, Step, make_private_folders
+from ._losses import Loss
+from ._originals import Bundle, Original
+from ._plan import Plan
 
+Outcome = Literal["new", "updated", "unchanged", "kept apart", "not replaced", "failed"]
 
-class _OvertakenError(Exception):
-    """While a copy was being written, another run put one in place that is no smaller."""
+FURTHER_HOMES = ".braindump/homes"  # No source looks here.
+_ATTEMPTS = 5
 
 
 class Archive:
     def __init__(self, folder: Path, problems: Problems) -> None:
+        self.outcomes: dict[tuple[str, Path], Outcome] = {}  # By place and original.
         self._folder = folder
         self._problems = problems
         try:
-            _make_private_folders(folder)
+            make_private_folders(folder)
         except OSError as error:
             raise BraindumpError(f"cannot make {folder}: {error.strerror}.") from error
+        self.homes = {1: ArchiveHome(folder, folder)}
+        names = [path.name for path in (folder / FURTHER_HOMES).glob("*")]
+        for number in sorted(int(name) for name in names if name.isdecimal()):
+            self._home(number)
 
-    def add(self, place: str, source: Path, extract: bytes | None = None) -> Outcome:
-        """Bring the copy of a file or extract up to date. A failure is reported, and harms none."""
-        if not self._holds(place):
-            message = f"was not archived: its place, {place!r}, leads outside {self._folder}."
-            self._problems.error(source, message)
-            return "failed"
-        try:
-            if extract is not None:
-                return self._update_extract(place, source, extract)
-            return self._update(place, source)
-        except OSError as error:
-            if error.filename != str(source):  # A full disk fails every file: say it once.
-                message = f"cannot be written ({error.strerror}). Its earlier copies are whole."
-                self._problems.error(self._folder, message, error)
-            elif isinstance(error, FileNotFoundError):
-                self._problems.warn(source, "was deleted before it could be archived.")
-            else:
-                message = f"cannot be read ({error.strerror}). It was not archived."
-                self._problems.error(source, message, error)
-            return "failed"
-
-    def _holds(self, place: str) -> bool:
-        if "\0" in place or Path(place).anchor or ".." in Path(place).parts:
-            return False
-        return self._folder in Path(os.path.realpath(self._folder / place)).parents
-
-    def _update(self, place: str, source: Path) -> Outcome:
-        target = self._folder / place
-        # In this order, or another run's fresh copy could make the log look cut short.
-        copy, live = _status(target), source.stat()
-        if not stat.S_ISREG(live.st_mode):
-            raise OSError(0, "not a regular file", str(source))
-        if copy and (copy.st_size, copy.st_mtime_ns) == (live.st_size, live.st_mtime_ns):
-            return "unchanged"
-        with source.open("rb") as log:
-            if copy and live.st_size <= copy.st_size:
-                if live.st_size == copy.st_size and _begins_with(log, target):
-                    return "unchanged"
-                message = (
-                    f"differs from its copy, but is no larger ({live.st_size:,} bytes against "
-                    f"{copy.st_size:,}). The copy was kept; delete {target} to take this one."
-                )
-                self._problems.warn(source, message)
-                return "not replaced"
-            # A JSON document is rewritten as it grows, but a log of lines is only appended to.
-            if copy and ".jsonl" in target.suffixes and not _begins_with(log, target):
-                self._set_aside(place, copy.st_size, source)
+    def add(self, bundle: Bundle) -> None:
+        """Bring the copies of one session up to date. A failure is reported, and harms no copy."""
+        for _ in range(_ATTEMPTS):
             try:
-                _copy(log, target)
-            except _OvertakenError:
-                return "unchanged"
-        return "updated" if copy else "new"
+                self._add(bundle)
+            except OvertakenError:
+                continue
+            except OSError as error:
+                self._fail(bundle.originals, error)
+            return
+        self._problems.error(bundle.ref.file, "keeps changing, and was not archived. Try again.")
+        self._note(bundle.originals, "failed")
 
-    def _update_extract(self, place: str, source: Path, extract: bytes) -> Outcome:
-        target = self._folder / place
-        earlier = target.read_bytes() if _status(target) else None
-        if earlier == extract:
-            return "unchanged"
-        if earlier and not extract.startswith(earlier):
-            self._set_aside(place, len(earlier), source)
-        _make_private_folders(target.parent)
-        with replace_file(target) as file:
-            file.write(extract)
-        return "new" if earlier is None else "updated"
+    def _add(self, bundle: Bundle) -> None:
+        if not (steps := [step for each in bundle.originals if (step := self._check(each))]):
+            return
+        bundle = replace(bundle, originals=[step.original for step in steps])
+        plans = [Plan(bundle, self.homes[1], steps)]
+        if any(plans[0].distance):
+            plans += [_plan(bundle, home) for home in list(self.homes.values())[1:]]
+            plans.sort(key=lambda plan: plan.distance)
+        if bundle.is_spare and any(plans[0].distance) and any(map(Plan.adds_nothing, plans)):
+            return
+        for plan in plans:
+            if (loss := plan.loss()) < Loss.WORK:
+                self._carry_out(plan, loss)
+                return
+        plan = _plan(bundle, self._home(max(self.homes) + 1))
+        if plan.rewritten:  # Another run has just made this home.
+            raise OvertakenError
+        self._carry_out(plan, Loss.NONE)
 
-    def _set_aside(self, place: str, size: int, source: Path) -> None:
-        aside = f"{REPLACED}/{place}.{size}"
-        if not self._holds(aside):
-            raise OSError(0, f"{REPLACED} leads outside it")
-        with (self._folder / place).open("rb") as earlier, suppress(_OvertakenError):
-            _copy(earlier, self._folder / aside)
-        message = f"was rewritten, not added to. Its earlier copy is now {self._folder / aside}."
-        self._problems.warn(source, message)
+    def _check(self, original: Original) -> Step | None:
+        """Compare an original with its copy in the first home, unless it cannot be archived."""
+        if not self.homes[1].has_room_for(original.place):
+            cause = f"its place, {original.place!r}, leads outside {self._folder}"
+            self._problems.error(original.path, f"was not archived: {cause}.")
+            self._note([original], "failed")
+            return None
+        try:
+            step = self.homes[1].compare(original)
+            if step.change == "new":
+                original.open().close()
+        except OSError as error:
+            self._fail([original], error)
+            return None
+        return step
+
+    def _carry_out(self, plan: Plan, loss: Loss) -> None:
+        home, bundle, ref = plan.home, plan.bundle, plan.bundle.ref
+        is_apart = home is not self.homes[1]
+        for step in (writes := plan.writes()):
+            if step.change == "rewritten" and loss:
+                self._set_aside(home, step.original)
+            home.write(step)
+            outcome: Outcome = "new" if step.change == "new" else "updated"
+            self._note([step.original], "kept apart" if is_apart else outcome)
+        if writes and is_apart:
+            message = "has parted ways with the archive's earlier copy, which stays."
+            self._problems.warn(ref.file, f"{message} Read this one with --home {home.folder}.")
+        for original in [] if bundle.is_spare else plan.originals("shortened"):
+            message = f"has lost its end. The whole of it stays in {home.folder / original.place}."
+            self._problems.warn(original.path, message)
+            self._note([original], "not replaced")
+        self._note(bundle.originals, "unchanged")
+        if plan.originals("new"):
+            home.contents(ref.agent).add(ref.key, [each.place for each in bundle.originals])
+        home.sessions.append(ref)
+
+    def _set_aside(self, home: ArchiveHome, original: Original) -> None:
+        if aside := home.set_aside(original.place):
+            message = f"was rewritten, and may lack something. Its earlier copy is now {aside}."
+            self._problems.warn(original.path, message)
+
+    def _fail(self, originals: list[Original], error: OSError) -> None:
+        if error.filename in {str(original.path) for original in originals}:
+            message = f"cannot be read ({error.strerror}). It was not archived."
+            self._problems.error(error.filename, message, error)
+        else:  # A full disk fails every file: say it once.
+            message = f"cannot be written ({error.strerror}). Its earlier copies are whole."
+            self._problems.error(self._folder, message, error)
+        self._note(originals, "failed")
+
+    def _note(self, originals: Iterable[Original], outcome: Outcome) -> None:
+        for original in originals:
+            if self.outcomes.get(key := (original.place, original.path)) in (None, "unchanged"):
+                self.outcomes[key] = outcome
+
+    def _home(self, number: int) -> ArchiveHome:
+        folder = self._folder / FURTHER_HOMES / str(number)
+        return self.homes.setdefault(number, ArchiveHome(folder, self._folder))
 
 
-def _copy(original: BinaryIO, target: Path) -> None:
-    # A file that changes during the copy has a later time than this, so the next run sees it.
-    before = os.fstat(original.fileno())
-    _make_private_folders(target.parent)
-    with replace_file(target) as file:
-        original.seek(0)
-        shutil.copyfileobj(original, file, _CHUNK)
-        file.flush()
-        os.fsync(file.fileno())  # The slow part comes first, so that the check is up to date.
-        if (rival := _status(target)) and rival.st_size >= file.tell():
-            raise _OvertakenError
-    with suppress(OSError):  # Without the time, later runs compare the bytes.
-        os.utime(target, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def _begins_with(log: BinaryIO, copy: Path) -> bool:
-    with copy.open("rb") as file:
-        return all(log.read(len(chunk)) == chunk for chunk in iter(lambda: file.read(_CHUNK), b""))
-
-
-def _status(path: Path) -> os.stat_result | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    if not stat.S_ISREG(status.st_mode):
-        raise OSError(0, f"{path} is in the way, and is not a regular file")
-    return status
-
-
-def _make_private_folders(folder: Path) -> None:
-    """`mkdir(parents=True)` would leave the parents open to everyone."""
-    for each in [*reversed(folder.parents), folder]:
-        if not each.is_dir():
-            each.mkdir(mode=0o700, exist_ok=True)
+def _plan(bundle: Bundle, home: ArchiveHome) -> Plan:
+    return Plan(bundle, home, list(map(home.compare, bundle.originals)))

@@ -1,0 +1,126 @@
+"""Tell what one set of files lacks that another has, by letting their source read both."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from enum import IntEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from braindump_core import Block, History, Media, Message, Session, ToolUse, Unknown
+
+from ._originals import Original
+
+
+class Loss(IntEnum):
+    NONE = 0
+    OTHER = 1  # A title, or whatever lay in a part that the source could not read.
+    WORK = 2  # A message, a call, or a session's project.
+
+
+class Reading:
+    """What an agent's source finds in a home."""
+
+    def __init__(self, agent: str, home: Path) -> None:
+        self._history = History(agents=agent, homes=home)
+        self.refs = {ref.key: ref for ref in self._history.refs()}
+
+    def session(self, key: str) -> Session | None:
+        refs = [self.refs[key]] if key in self.refs else []
+        return next(self._history.map(lambda session: session, refs=refs), None)
+
+    @property
+    def problems(self) -> int:
+        return len(self._history.problems)
+
+
+@contextmanager
+def reading_of(agent: str, originals: Iterable[Original], archive: Path) -> Iterator[Reading]:
+    """Read these files alone, in a scratch home. Of two with one place, the later is taken.
+
+    What lies around a session changes how it reads, as an origin does for its fork. So both sides
+    of a comparison are read like this.
+    """
+    with TemporaryDirectory(prefix=".braindump-", suffix=".tmp", dir=archive) as home:
+        for place, original in {each.place: each for each in originals}.items():
+            (path := Path(home, place)).parent.mkdir(parents=True, exist_ok=True)
+            _lay_out(original, path, archive)
+        yield Reading(agent, Path(home))
+
+
+def loss_between(earlier: Reading, later: Reading) -> Loss:
+    """What `later` lacks of `earlier`."""
+    loss, had_sessions = Loss.NONE, False
+    for key in earlier.refs:
+        if old := earlier.session(key):
+            had_sessions, new = True, later.session(key) or Session(entries=[])
+            if not _holds_the_work(new, old):
+                return Loss.WORK
+            if old.title and not new.title:
+                loss = Loss.OTHER
+    # A log that holds no session yet is sound. One that gives none later either is beyond judging.
+    is_unread = not had_sessions and (earlier.problems or not any(map(later.session, later.refs)))
+    return Loss.OTHER if is_unread or earlier.problems > later.problems else loss
+
+
+def _lay_out(original: Original, path: Path, archive: Path) -> None:
+    if original.extract is not None:
+        path.write_bytes(original.extract)
+        return
+    if archive in original.path.parents:
+        with suppress(OSError):  # Not every file system has hard links.
+            os.link(original.path, path)
+            return
+    shutil.copyfile(original.path, path)
+
+
+def _holds_the_work(new: Session, old: Session) -> bool:
+    had, has = old.usage().tokens, new.usage().tokens
+    return (
+        old.working_dir in (None, new.working_dir)
+        and _call_ids(old) <= _call_ids(new)
+        and had.prompt_size <= has.prompt_size
+        and had.output <= has.output
+        and _holds_the_texts(_texts(new), _texts(old))
+    )
+
+
+def _call_ids(session: Session) -> Counter[str]:
+    """A total may give way to the calls that it stood for."""
+    return Counter(call.id for call in session.calls() if call.purpose != "total")
+
+
+def _holds_the_texts(new: Counter[str], old: Counter[str]) -> bool:
+    """A text may have grown: the copy may have been made while the model was writing it."""
+    gained = list((new - old).elements())
+    for lost in sorted((old - new).elements(), key=len, reverse=True):
+        if (grown := next((text for text in gained if text.startswith(lost)), None)) is None:
+            return False
+        gained.remove(grown)
+    return True
+
+
+def _texts(session: Session) -> Counter[str]:
+    """Every block of every message. Ids do not count, since some are only positions."""
+    return Counter(
+        f"{entry.origin} {type(block).__name__} {text}"
+        for subagent, entries in session.threads()
+        if not (subagent and subagent.log_missing)
+        for entry in entries
+        if type(entry) is Message
+        for block in entry.content
+        if (text := _text(block))
+    )
+
+
+def _text(block: Block) -> str | None:
+    match block:
+        case ToolUse():
+            return f"{block.name} {block.input or ''}"
+        case Media():
+            return f"{block.kind} {block.data or ''}"
+        case Unknown():
+            return f"{block.kind} {block.fields}"
+    return block.text

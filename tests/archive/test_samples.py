@@ -1,0 +1,55 @@
+"""Every sample, and an archive of the first release, gives its sessions back."""
+
+import shutil
+
+import pytest
+from msgspec.structs import replace
+
+from archive.kit import archive
+from braindump_core import History
+from support import RECORDED, ROOT, SAMPLE_HOME, every_sample, run, sessions, snapshot
+
+LAYOUT_1 = ROOT / "tests/fixtures/archive-v1"
+ITS_HOMES = [SAMPLE_HOME, RECORDED / "gemini-0.37.2", RECORDED / "codex-0.177.3-zst"]
+FROM_ITS_HOMES = [word for home in ITS_HOMES for word in ("--home", home)]
+
+
+def in_files(home):
+    """The sessions that are not in a database, without the paths of their logs."""
+    history = History(homes=home)
+    return list(history.map(without_paths, refs=[ref for ref in history.refs() if ref.files]))
+
+
+def without_paths(session):
+    subagents = [replace(each, file=each.file and "") for each in session.subagents]
+    return replace(session, file="", subagents=subagents)
+
+
+@pytest.mark.parametrize("sample", every_sample(), ids=lambda home: home.name)
+def test_an_archive_of_a_sample_gives_the_same_sessions(sample, vault):
+    first = run("archive", vault, "--home", sample)
+    copies = snapshot(vault)
+    second = run("archive", vault, "--home", sample)
+
+    assert first.returncode == 0, first.stderr
+    assert in_files(vault) == in_files(sample)
+    assert second.stdout.endswith(f" 0 new, 0 updated, {len(copies):,} unchanged.\n")
+
+
+def test_an_archive_of_layout_1_opens_whole():
+    assert sessions(LAYOUT_1) == sessions(*FROM_ITS_HOMES[1:])
+    assert {ref.agent for ref in History(homes=LAYOUT_1).refs()} == {"claude", "codex", "gemini"}
+
+
+def test_an_archive_of_layout_1_can_be_updated(home, vault):
+    shutil.copytree(LAYOUT_1, vault)
+    for each in ITS_HOMES:
+        shutil.copytree(each, home, dirs_exist_ok=True)
+    [log] = home.rglob("0cc175b9*.jsonl")
+    first_prompt = log.read_text().partition("\n")[0]
+    log.write_text(log.read_text() + first_prompt.replace('"uuid": "c', '"uuid": "d') + "\n")
+    before = snapshot(vault)
+
+    assert ", 1 updated, " in archive(vault)
+    assert sessions(vault) == sessions(home) != sessions(LAYOUT_1)
+    assert all(path.read_bytes().startswith(data) for path, data in before.items())

@@ -1,0 +1,140 @@
+"""Status 0 means that every log file is safe."""
+
+import ctypes
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from archive.kit import PLACE, archive, places, write_acme, write_chat, write_turns
+from support import RECORDED, linux_only, posix_only, run
+
+LACKS = "So the archive may lack logs."
+SOURCE = """
+    @hookimpl
+    def discover_sessions(homes, problems):
+        {}
+        return Discovery([], [])
+
+    @hookimpl
+    def parse_session(): ...
+"""
+
+
+def heed_permissions():
+    """A `preexec_fn`: root gives up its right to read anything. Others have none to give up."""
+    capbset_drop, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search):
+        ctypes.CDLL(None).prctl(capbset_drop, capability)
+
+
+def failure(vault, *args, **options):
+    result = run("archive", vault, "--quiet", *args, **options)
+    assert result.returncode == 1
+    return result.stderr
+
+
+@linux_only
+@pytest.mark.parametrize("place", [PLACE, ".claude/projects/-home-dev-shop", ".claude"])
+def test_what_cannot_be_read_is_an_error_and_the_rest_is_copied(home, vault, place):
+    write_turns(home, 1)
+    shutil.copytree(RECORDED / "gemini-0.37.2", home, dirs_exist_ok=True)
+    (home / place).chmod(0)
+
+    errors = failure(vault, preexec_fn=heed_permissions)
+
+    (home / place).chmod(0o700)
+    assert errors.startswith(f"error: {home / place}")
+    assert list(vault.rglob("session-*.json"))
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "place", [".claude/projects/-on-a-drive", ".codex", f"{PLACE[:-6]}2.jsonl"]
+)
+def test_a_link_to_a_missing_drive_is_an_error(home, vault, place):
+    write_turns(home, 1)
+    (home / place).symlink_to(home / "unmounted")
+
+    assert failure(vault).startswith(f"error: {home / place}: ")
+    assert places(vault) == [PLACE]
+
+
+def test_a_missing_home_is_an_error(home, vault):
+    assert failure(vault, "--home", home / "gone").startswith(f"error: {home / 'gone'}: no such")
+
+
+@pytest.mark.parametrize("encode", [lambda text: text.encode("utf-16"), lambda _: b"garbage\n"])
+def test_a_log_with_no_readable_session_is_an_error(home, vault, encode):
+    log = write_turns(home, 1)
+    log.write_bytes(encode(log.read_text()))
+
+    errors = failure(vault)
+
+    assert errors.startswith(f"error: {log}: ")
+    assert errors.endswith(f"{LACKS}\n")
+
+
+@pytest.mark.parametrize("line", ["raise OSError('No')", "problems.warn('acme', 'Any words.')"])
+def test_a_source_that_fails_or_warns_of_something_unknown_is_an_error(install, vault, line):
+    install("source", "acme", SOURCE.format(line))
+
+    assert failure(vault).startswith("error: ")
+
+
+def test_a_plugin_whose_name_is_taken_is_no_error(install, vault):
+    install("source", "claude", SOURCE.format("pass"))
+
+    result = run("archive", vault, "--quiet")
+
+    assert (result.returncode, result.stderr[:9]) == (0, "warning: ")
+
+
+@pytest.mark.parametrize("selection", [(), ("--session", "s1")])
+def test_a_bad_line_in_a_file_that_is_copied_or_not_selected_is_no_error(home, vault, selection):
+    shutil.copytree(RECORDED / "codex-0.177.3", home, dirs_exist_ok=True)
+    thread = next(home.rglob("rollout-*.jsonl")).stem[-36:]
+    index = home / ".codex/session_index.jsonl"
+    index.write_text(f'garbage\n{{"id": "{thread}", "thread_name": "Cart"}}\n')
+    log = write_turns(home, 1)
+    log.write_bytes(b"garbage\n" + log.read_bytes())
+
+    result = run("archive", vault, "--quiet", *selection)
+
+    assert (result.returncode, "error" in result.stderr) == (0, False)
+    assert (vault / PLACE).read_bytes() == log.read_bytes()
+
+
+def test_damage_inside_a_database_is_no_error_but_a_file_that_is_none_is(home, vault):
+    shutil.copytree(RECORDED / "goose-1.52.0", home, dirs_exist_ok=True)
+    [path] = home.rglob("sessions.db")
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("DROP TABLE messages; DROP TABLE sessions;")
+
+    result = run("archive", vault, "--quiet")
+    assert (result.returncode, result.stderr[:9]) == (0, "warning: ")
+
+    path.write_text("Not a database. " * 100)
+    assert failure(vault).endswith(f"{LACKS}\n")
+
+
+@pytest.mark.parametrize(
+    ("secret", "message"),
+    [
+        ({"key": "only"}, "A part of session s was not archived."),
+        ({"calls": [], "locked": True}, "is locked."),
+        ({"calls": [], "place": "../out"}, "leads outside"),
+    ],
+)
+def test_a_failed_extract_is_an_error_and_its_log_is_copied(acme, home, vault, secret, message):
+    write_chat(home, "Hi")
+    write_acme(home, "shop/s.secret", **secret)
+
+    assert message in failure(vault)
+    assert ".acme/shop/s.chat" in places(vault)
+    assert not (vault.parent / "out").exists()
+
+
+def test_no_agent_at_all_is_no_error(vault):
+    assert archive(vault) == "0 files of 0 sessions: 0 new, 0 updated, 0 unchanged."

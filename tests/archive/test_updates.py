@@ -1,0 +1,315 @@
+"""No update loses what the archive held, and ordinary growth leaves no extra copy."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from archive.kit import (
+    PLACE,
+    SECOND,
+    archive,
+    archive_with_warning,
+    places,
+    prompts,
+    write_acme,
+    write_chat,
+    write_turns,
+)
+from braindump_archive import _plan
+from braindump_core import History
+from claude_logs import assistant, user, write_session
+from support import RECORDED, SAMPLE_HOME, sessions, snapshot
+
+CHAT = ".acme/shop/s.chat"
+
+
+def calls(home):
+    return [session["usage"]["api_calls"] for session in sessions(home)]
+
+
+@pytest.fixture
+def gemini_log(home):
+    shutil.copytree(RECORDED / "gemini-0.37.2", home, dirs_exist_ok=True)
+    [log] = home.rglob("session-*.json")
+    return log
+
+
+def test_a_whole_file_that_lost_messages_and_outgrew_its_copy_is_kept_apart(
+    home, vault, gemini_log
+):
+    archive(vault)
+    chat = json.loads(gemini_log.read_text())
+    prompt = {**chat["messages"][0], "id": "long", "content": [{"text": "x" * 22_000}]}
+    gemini_log.write_text(json.dumps({**chat, "messages": [*chat["messages"][:2], prompt]}))
+
+    warning = archive_with_warning(vault)
+
+    assert f"Read this one with --home {vault / SECOND}." in warning
+    assert (calls(vault), calls(vault / SECOND)) == ([7], [1])
+    assert sessions(vault / SECOND) == sessions(home)
+
+
+def test_a_whole_file_that_grows_by_messages_leaves_one_copy(home, vault, gemini_log):
+    chat = json.loads(gemini_log.read_text())
+    for count in range(1, len(chat["messages"]) + 1, 2):
+        *earlier, last = chat["messages"][:count]
+        unfinished = {name: last[name] for name in last if name not in ("tokens", "toolCalls")}
+        gemini_log.write_text(json.dumps({**chat, "messages": [*earlier, unfinished]}))
+        archive(vault, "--agent", "gemini")
+    gemini_log.write_text(json.dumps(chat))
+
+    archive(vault)
+
+    assert calls(vault) == [7]
+    assert [path.name for path in vault.iterdir()] == [".gemini"]
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["Hi", "Hi", ("c1", 5), "More"],
+        ["Hi", "Hi there", ("c1", 9)],
+        [("c1", 5), "Hi", "Hi"],
+    ],
+    ids=["added", "finished", "reordered"],
+)
+def test_a_rewrite_that_has_every_message_and_call_replaces_the_copy(acme, home, vault, items):
+    write_chat(home, "Hi", "Hi", ("c1", 5))
+    archive(vault)
+    chat = write_chat(home, *items)
+
+    assert archive(vault) == "1 file of 1 session: 0 new, 1 updated, 0 unchanged."
+    assert snapshot(vault) == {vault / CHAT: chat.read_bytes()}
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["Hi", ("c1", 5), "A long prompt in place of the second"],
+        ["Hi", "Ho", ("c1", 5)],
+        ["Hi", "Hi", ("c2", 500)],
+        ["Hi", "Hi", ("c1", 4), "More"],
+        [],
+    ],
+    ids=["a repeated message", "a text", "a call", "tokens", "all"],
+)
+def test_a_rewrite_that_lost_anything_leaves_the_copy(acme, home, vault, items):
+    first = write_chat(home, "Hi", "Hi", ("c1", 5)).read_bytes()
+    archive(vault)
+    second = write_chat(home, *items).read_bytes()
+
+    assert "earlier copy, which stays" in archive_with_warning(vault)
+    assert snapshot(vault) == {vault / CHAT: first, vault / SECOND / CHAT: second}
+
+
+def test_copies_that_parted_ways_each_grow_in_their_own_home(acme, home, vault, tmp_path):
+    for count in (1, 2, 3):
+        write_chat(home, *["Desk"] * count)
+        write_chat(tmp_path / "laptop", *["Lap"] * count)
+        archive(vault)
+        archive_with_warning(vault, "--home", tmp_path / "laptop")
+
+    assert places(vault) == [CHAT, f"{SECOND}/{CHAT}"]
+    assert (prompts(vault), prompts(vault / SECOND)) == (["Desk"] * 3, ["Lap"] * 3)
+
+
+def test_an_unchanged_history_is_neither_parsed_nor_warned_about(acme, home, vault, monkeypatch):
+    write_chat(home, "One")
+    archive(vault)
+    for prompt in ("Two", "Three"):
+        write_chat(home, prompt)
+        archive_with_warning(vault)
+    write_turns(home, 1)
+    archive(vault)
+    write_turns(home, 2)
+    monkeypatch.delattr(_plan, "reading_of")
+
+    assert archive(vault) == "2 files of 2 sessions: 0 new, 1 updated, 1 unchanged."
+    assert prompts(vault / ".braindump/homes/3") == ["Three"]
+
+
+@pytest.mark.parametrize("in_one_run", [True, False])
+@pytest.mark.parametrize("folder", ["shop", "moved"])
+@pytest.mark.parametrize("start", [1, 2], ids=["a copy", "a namesake"])
+def test_a_strangers_two_copies_can_both_be_read(
+    acme, home, vault, tmp_path, start, folder, in_one_run
+):
+    write_chat(home, "Hi", "The longer way")
+    write_chat(tmp_path, "Hi", "Short", start=start, folder=folder)
+
+    if not in_one_run:
+        archive(vault)
+    archive_with_warning(vault, "--home", tmp_path, *["--home", home] * in_one_run)
+
+    assert prompts(vault) == ["Hi", "The longer way"]
+    assert prompts(vault / SECOND) == ["Hi", "Short"]
+
+
+@pytest.mark.parametrize("folder", ["shop", "moved"])
+def test_a_backup_that_only_lags_behind_adds_nothing(acme, home, vault, tmp_path, folder):
+    write_chat(home, "Hi", "More")
+    write_chat(tmp_path, "Hi", folder=folder)
+
+    archive(vault, "--home", tmp_path, "--home", home)
+
+    assert places(vault) == [CHAT]
+
+
+def test_a_copy_that_its_source_does_not_list_is_found_in_its_own_home(home, vault, tmp_path):
+    for each, word in ((home, b"Lost the"), (tmp_path / "laptop", b"Last the")):
+        shutil.copytree(RECORDED / "cline-3.0.76", each, dirs_exist_ok=True)
+        for log in each.rglob("*.messages.json"):
+            log.write_bytes(log.read_bytes().replace(b"List the", word))
+
+    archive_with_warning(vault, "--home", home, "--home", tmp_path / "laptop")
+
+    assert prompts(vault) == prompts(home) != prompts(vault / SECOND)
+    assert "Last the files in this project." in prompts(vault / SECOND)
+
+
+def test_copies_with_one_size_and_time_may_still_differ(acme, home, vault):
+    os.utime(write_chat(home, "One"), (0, 0))
+    archive(vault)
+    os.utime(write_chat(home, "Two"), (0, 0))
+
+    archive_with_warning(vault)
+
+    assert prompts(vault / SECOND) == ["Two"]
+
+
+@pytest.mark.parametrize("in_one_run", [True, False])
+def test_a_turn_that_only_a_second_project_folder_has_is_kept(home, vault, in_one_run):
+    shutil.copytree(SAMPLE_HOME, home, dirs_exist_ok=True)
+    [log] = home.rglob("0cc175b9*.jsonl")
+    lines = log.read_text().splitlines(keepends=True)
+    turn = {**json.loads(lines[0]), "uuid": "new", "message": {"content": "Only here"}}
+    if not in_one_run:
+        archive(vault)
+    (copy := log.parent.with_name("-renamed") / log.name).parent.mkdir()
+    copy.write_text("".join(lines[:6]) + json.dumps(turn) + "\n")
+
+    archive(vault)
+
+    assert {log.read_bytes(), copy.read_bytes()} <= set(snapshot(vault).values())
+
+
+def test_a_rewrite_of_a_copy_that_is_not_the_one_read_loses_nothing_either(home, vault):
+    write_turns(home, 3)
+    first = write_session(home, "s1", user("One"), assistant("c1"), cwd="/moved").read_bytes()
+    archive(vault)
+    second = write_session(home, "s1", user("Two"), assistant("c2"), cwd="/moved").read_bytes()
+
+    archive_with_warning(vault)
+
+    assert {first, second} <= set(snapshot(vault).values())
+
+
+def test_a_log_that_lost_its_end_leaves_its_copy(home, vault):
+    full = (log := write_turns(home, 2)).read_bytes()
+    archive(vault)
+    log.write_bytes(full[:-200])
+
+    assert "has lost its end" in archive_with_warning(vault)
+    assert snapshot(vault) == {vault / PLACE: full}
+
+
+def test_a_log_that_began_again_does_not_erase_its_copy(home, vault):
+    write_turns(home, 1)
+    archive(vault)
+    write_session(home, "s1", user("Again" * 200), assistant("c9"))
+
+    archive_with_warning(vault)
+
+    assert (prompts(vault), prompts(vault / SECOND)) == (["Go"], ["Again" * 200])
+
+
+def test_a_log_that_begins_again_between_the_comparison_and_the_copy_loses_nothing(
+    home, vault, monkeypatch
+):
+    write_turns(home, 1)
+    archive(vault)
+    write_turns(home, 2)
+    copy = shutil.copyfileobj
+
+    def begin_again_and_copy(*arguments):
+        monkeypatch.setattr(shutil, "copyfileobj", copy)
+        write_session(home, "s1", user("Again" * 900))
+        copy(*arguments)
+
+    monkeypatch.setattr(shutil, "copyfileobj", begin_again_and_copy)
+
+    archive_with_warning(vault)
+
+    assert (prompts(vault), prompts(vault / SECOND)) == (["Go"], ["Again" * 900])
+
+
+def test_a_copy_with_a_part_that_cannot_be_read_is_set_aside(home, vault):
+    log = write_turns(home, 1)
+    log.write_bytes(damaged := b'{"type": "user", "message": {"content": "Lo\n' + log.read_bytes())
+    archive(vault)
+    mended = write_turns(home, 2).read_bytes()
+
+    aside = vault / f".braindump/replaced/{PLACE}.1"
+    assert f"Its earlier copy is now {aside}." in archive_with_warning(vault)
+    assert snapshot(vault) == {vault / PLACE: mended, aside: damaged}
+
+
+def test_a_shared_list_that_drops_a_title_is_set_aside_once(acme, home, vault, tmp_path):
+    for each, id_ in ((home, "a"), (tmp_path, "b")):
+        write_chat(each, "Hi", id=id_)
+        write_acme(each, "shop/index", **{id_: "A title"})
+    archive(vault)
+    archive_with_warning(vault, "--home", tmp_path)
+    archive_with_warning(vault)
+
+    archive(vault, "--home", tmp_path)
+
+    asides = [place for place in places(vault) if place.startswith(".braindump")]
+    assert asides == [f".braindump/replaced/.acme/shop/index.{number}" for number in (1, 2)]
+
+
+def test_a_strangers_side_file_does_not_move_earlier_sessions(acme, home, vault, tmp_path):
+    for each, id_ in ((home, "a"), (tmp_path, "b")):
+        write_chat(each, "Hi", id=id_)
+        write_acme(each, "shop/index", cwd=f"/{id_}/shop")
+    archive(vault)
+
+    archive_with_warning(vault, "--home", tmp_path)
+
+    for each, expected in ((vault, ("a", "/a/shop")), (vault / SECOND, ("b", "/b/shop"))):
+        assert [(ref.id, ref.working_dir) for ref in History(homes=each).refs()] == [expected]
+
+
+def test_two_gemini_projects_with_one_name_keep_their_sessions(home, vault, tmp_path):
+    shutil.copytree(RECORDED / "gemini-0.37.2", home, dirs_exist_ok=True)
+    other = shutil.copytree(RECORDED / "gemini-0.72.0", tmp_path / "laptop")
+    (other / ".gemini/tmp/shop/.project_root").write_text("/home/dev/shop-of-another")
+
+    archive(vault)
+    archive(vault, "--home", other)
+
+    def projects(*homes):
+        return {ref.id: ref.working_dir for ref in History(homes=homes).refs()}
+
+    assert projects(vault) == projects(home) | projects(other)
+    assert len(set(projects(vault).values())) == 2
+
+
+def test_an_extract_is_updated_by_the_same_rule_as_a_file(acme, home, vault):
+    def tokens(each):
+        return [session.usage().tokens.input for session in History(homes=each).sessions()]
+
+    write_chat(home, "Hi")
+    write_acme(home, "shop/s.secret", key="hunter2", calls=[("c1", 1)])
+    assert archive(vault) == "2 files of 1 session: 2 new, 0 updated, 0 unchanged."
+    write_acme(home, "shop/s.secret", key="hunter2", calls=[("c1", 1), ("c2", 2)])
+    assert archive(vault) == "2 files of 1 session: 0 new, 1 updated, 1 unchanged."
+    assert archive(vault) == "2 files of 1 session: 0 new, 0 updated, 2 unchanged."
+    write_acme(home, "shop/s.secret", key="hunter2", calls=[("c3", 40)])
+
+    archive_with_warning(vault)
+
+    assert (tokens(vault), tokens(vault / SECOND)) == ([3], [40])
+    assert b"hunter2" not in b"".join(snapshot(vault).values())

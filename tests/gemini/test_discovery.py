@@ -1,6 +1,7 @@
 """Which files make a session, and where it was worked on."""
 
 import json
+import os
 import pickle
 from hashlib import sha256
 
@@ -174,3 +175,14 @@ def test_an_unknown_record_before_the_header_does_not_stand_in_for_it(home):
     log.write_text('{"id": "x", "type": "future"}\n' + log.read_text())
 
     assert only(home)[0].id == SESSION
+
+
+@pytest.mark.parametrize("latest", range(3))
+def test_a_session_was_last_active_when_any_of_its_logs_changed(home, tmp_path, latest):
+    logs = [write_lines(home, *FIRST), write_lines(tmp_path), write_subagent(home, "helper")]
+    for number, log in enumerate(logs):
+        os.utime(log, (0, 2_000_000_000 + (number == latest)))
+
+    [ref] = History(agents="gemini", homes=[home, tmp_path]).refs()
+
+    assert ref.last_active.timestamp() == 2_000_000_001

@@ -42,7 +42,7 @@ def definition(value):
 def written(node):
     """Code as the manual writes it. A default that only the core can name is `…`."""
     text = ast.unparse(node).replace("'", '"')
-    text = re.sub(r'"([A-Z]\w+)"', r"\1", text)
+    text = re.sub(r'"([A-Z][a-z]\w+)"', r"\1", text)  # A forward reference.
     text = re.sub(r"field\(default_factory=(\w+)\)", r"\1()", text)
     return re.sub(r"=(_\w+|open_log)", "=…", text).replace("=", " = ").replace("  =  ", " = ")
 

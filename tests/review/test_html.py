@@ -7,11 +7,12 @@ import sys
 
 import pytest
 
-from braindump_core import Call, Event, Message, Session, Subagent, Text, Thinking, ToolUse
+from braindump_core import Call, Event, Message, Session, Subagent, Text, Thinking, Tokens, ToolUse
 from braindump_review import report, transcript
 from braindump_review._html import report as report_page
 from review_sessions import (
     DAY,
+    MODEL,
     answer,
     at,
     call,
@@ -118,6 +119,13 @@ def test_a_longer_span_has_longer_columns(days, first, last, columns):
     assert len(found) == columns
 
 
+def test_the_chart_says_what_has_no_date():
+    undated = [Message("human", [Text("Go")]), Call("c", Tokens(output=100_000), model=MODEL)]
+
+    assert "leaves out $1.50 without a date" in review(session(prompt(), three_dollars(), undated))
+    assert "leaves out 1 turn without a date" in review(session(prompt(), undated[0]))
+
+
 def test_the_chart_gathers_the_smallest_projects():
     sessions = [
         session(prompt(), call(output=200_000 * n), id=str(n), working_dir=f"/p{n}")
@@ -216,6 +224,17 @@ def test_a_subagent_follows_its_launch_with_its_cost():
     text = words(exported(transcript, session(prompt(), launch, call(), subagents=[helper])))
 
     assert re.search(r"Task .* Subagent Look 1 tool call · \$3.00 Brief Find it .* Found", text)
+
+
+def test_what_was_rewound_is_marked():
+    taken_back = [
+        Message("human", [Text("A")], hidden=True),
+        Message("model", [Text("B")], hidden=True),
+    ]
+
+    text = words(exported(transcript, session(taken_back, prompt("C"))))
+
+    assert re.search("Turn 0 rewound .* User, rewound A Rewound B Turn 1 .* User C", text)
 
 
 def test_no_tool_output_leaves_out_results_their_errors_thinking_and_context():

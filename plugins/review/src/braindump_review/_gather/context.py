@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from braindump_core import Call
+from braindump_core import Call, Entry
 
 from .reading import Reading
 from .rebuilds import Miss, cache_misses, is_compaction
@@ -13,7 +13,7 @@ from .rebuilds import Miss, cache_misses, is_compaction
 class ContextSize(Struct, gc=False):
     call: Call
     turn: int | None
-    after_compaction: bool
+    compaction: Entry | None  # The one that lies between it and the call before.
     rebuild: Miss | None
 
 
@@ -21,13 +21,15 @@ def context_sizes(reading: Reading) -> Iterator[ContextSize]:
     """Yield each answer call. One that failed, and so read nothing, is left out."""
     entries = reading.session.entries
     misses = {id(miss.call): miss for miss in cache_misses(entries)}
-    compacted = False
+    compaction: Entry | None = None
     for entry in entries:
         if is_compaction(entry):
-            compacted = True
+            compaction = compaction or entry
         elif type(entry) is Call and entry.purpose == "answer":
             if entry.tokens and not entry.tokens.prompt_size:
                 continue
             turn = reading.turn_of(entry)
-            yield ContextSize(entry, turn.index if turn else None, compacted, misses.get(id(entry)))
-            compacted = False
+            yield ContextSize(
+                entry, turn.index if turn else None, compaction, misses.get(id(entry))
+            )
+            compaction = None

@@ -37,7 +37,7 @@ def _column(number: int, size: ContextSize, anchor: Callable[[int], str]) -> Col
     else:
         tip.append("The log lacks its tokens")
     marks = []
-    if size.after_compaction:
+    if size.compaction:
         marks.append("compaction")
         tip.append("The first after a compaction")
     if size.rebuild:

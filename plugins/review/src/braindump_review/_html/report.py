@@ -6,7 +6,7 @@ from typing import Any
 from markupsafe import Markup
 from msgspec import Struct
 
-from braindump_core import Cost, History
+from braindump_core import Cost, History, Tally
 
 from .._gather.deliveries import Commit, PullRequest
 from .._gather.reading import Finding, newest_first
@@ -16,8 +16,8 @@ from .._layout.words import UNKNOWN, cost_notes, period, project_namer
 from .page import template
 from .spend_chart import colour_of, spend_over_time
 
-MOST_SESSIONS = 2000
-MOST_TURNS = 8000
+MOST_SESSIONS = 1000
+MOST_TURNS = 5000
 MOST_PULL_REQUESTS, MOST_COMMITS = 200, 600
 MOST_ITEMS = 100  # Of any other list.
 # Text that needs escaping takes up to six times the room, so the table is held to bytes as well.
@@ -69,8 +69,9 @@ class _Page:
             "project": spend_over_time(review, review.projects, lambda s, _: s.project, name),
             "model": spend_over_time(review, review.models, lambda _, model: model, self.named),
         }
-        undated = (part for s in review.sessions for (day, _), part in s.parts.items() if not day)
-        self.undated = sum((part.cost for part in undated), Cost())
+        self.undated = Tally()
+        for session in review.sessions:
+            self.undated.add_session([part for (day, _), part in session.parts.items() if not day])
         self.deliveries = _deliveries(review)
         earlier = [*review.pull_requests[MOST_PULL_REQUESTS:], *review.commits[MOST_COMMITS:]]
         self.unlisted_deliveries = len(earlier)

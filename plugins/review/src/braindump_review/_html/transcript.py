@@ -1,6 +1,7 @@
 """Sessions as a page to read, laid out on the core's outline."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -10,11 +11,13 @@ from markupsafe import Markup
 
 from braindump_core import (
     Cost,
+    Entry,
     History,
     Message,
     Output,
     Session,
     Step,
+    Subagent,
     outline,
     resume_line,
     title_of,
@@ -75,17 +78,16 @@ class _Page:
         self.resume = resume_line(session)
         self.total = history.cost(session)
         self.notes = list(cost_notes(self.total))
-        self.sizes = list(context_sizes(reading))
-        self.chart = context_chart(self.sizes, self.anchor)
-        self.rebuilds = Counter(size.turn for size in self.sizes if size.rebuild)
-        self.compactions = Counter(size.turn for size in self.sizes if size.after_compaction)
-        runs = [
-            (reading.turn_of(thread or run.message), run) for thread, run in session.tool_runs()
-        ]
-        self.tool_calls = len(runs)
-        self.failures = Counter(
-            turn.index if turn else None for turn, run in runs if run.outcome == "failed"
+        sizes = list(context_sizes(reading))
+        self.chart = context_chart(sizes, self.anchor)
+        self.rebuilds = _count_by_turn(reading, (size.call for size in sizes if size.rebuild))
+        self.compactions = _count_by_turn(
+            reading, (size.compaction for size in sizes if size.compaction)
         )
+        runs = list(session.tool_runs())
+        self.tool_calls = len(runs)
+        failed = (subagent or run.message for subagent, run in runs if run.outcome == "failed")
+        self.failures = _count_by_turn(reading, failed)
         self._runs = {id(run.subagent): run for turn in self.turns for run in turn.subagents}
 
     render_answer = staticmethod(render_answer)
@@ -128,3 +130,7 @@ class _Page:
             message = f"a block cannot be written as JSON ({error!r:.200}). It was left out."
             self._history.problems.warn(self._session.file, message, error)
             return "(data that cannot be written)"
+
+
+def _count_by_turn(reading: Reading, parts: Iterable[Entry | Subagent]) -> Counter[int | None]:
+    return Counter(turn.index if turn else None for turn in map(reading.turn_of, parts))

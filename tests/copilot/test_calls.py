@@ -102,6 +102,13 @@ def test_totals_that_are_missing_or_cover_too_few_answers_are_a_lower_bound(home
     assert outputs(turns) == [None, None]
 
 
+def test_a_lost_resume_costs_no_totals(home):
+    first, second = [prompt(1, "One"), answer(2)], [prompt(5, "Two"), answer(6, outputTokens=30)]
+    session, _ = only(home, *first, shutdown(3, 1, 20), *second, shutdown(7, 1, 30))
+
+    assert (session.usage().tokens.output, session.usage().tokens_unknown) == (50, False)
+
+
 def test_a_subagent_inside_the_totals_has_no_figure_of_its_own(home):
     session, [turn] = only(
         home,

@@ -110,6 +110,16 @@ def test_the_settings_name_another_folder(home):
     assert set(read(home)) == set(read(())) == {"s"}
 
 
+@pytest.mark.parametrize(("text", "warned"), [('{"theme": ', 0), ('{"sessionDir": ', 1)])
+def test_damaged_settings_are_reported_only_if_they_may_hide_sessions(home, text, warned):
+    write(home, FIRST)
+    (home / ".pi/agent/settings.json").write_text(text)
+
+    found, warnings = read_history("pi", home)
+
+    assert (len(found), len(warnings)) == (1, warned)
+
+
 def test_a_backups_settings_do_not_lead_out_of_it(home, tmp_path):
     choose(home, tmp_path)
     write(tmp_path, FIRST, folder=".")

@@ -82,11 +82,15 @@ def _steps(events: list[Event], owners: dict[str | None, str | None]) -> Iterato
 
 
 def _runs(steps: list[Step]) -> list[list[Step]]:
+    """Split at each resume, and after each exit: a crash or damage may have taken either line."""
     runs: list[list[Step]] = []
+    has_exited = True
     for step in steps:
-        if not runs or (step.event.type == "session.resume" and not step.agent):
+        kind = None if step.agent else step.event.type
+        if has_exited or kind == "session.resume":
             runs.append([])
         runs[-1].append(step)
+        has_exited = kind == "session.shutdown"
     return runs
 
 

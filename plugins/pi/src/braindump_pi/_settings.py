@@ -1,6 +1,7 @@
 """Read the one setting that says where the logs are."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,6 +15,9 @@ class _Settings(Struct, rename="camel"):
 
 def session_folder(settings: Path, home: Home, problems: Problems) -> Path | None:
     """The folder that `sessionDir` names, if it names one in reach."""
+    with suppress(OSError):  # `read_json` reports it.
+        if settings.is_file() and b"sessionDir" not in settings.read_bytes():
+            return None  # Then no fault in the file can hide a session.
     read = read_json(settings, _Settings, problems)
     if not (read and read.session_dir) or "\0" in read.session_dir:
         return None

@@ -298,6 +298,14 @@ def test_a_subagent_whose_messages_are_gone_is_not_free(home):
     assert session.usage().tokens_unknown
 
 
+def test_a_subagent_whose_messages_are_damaged_is_not_free(home):
+    write_session(home, prompt("Go"), answer())
+    (home / ".cline/data/sessions" / ID / "agent_1.messages.json").write_text('{"messa')
+
+    [(session, _)], [warning] = read_history("cline", home)
+    assert session.usage().tokens_unknown and "agent_1" in warning
+
+
 def test_subagents_count_once_and_outlive_their_parent(home):
     first = [prompt("One", id="p"), answer(output=10, id="a")]
     write_session(home, *first, stem="mate__task_9")

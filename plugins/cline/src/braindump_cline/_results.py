@@ -17,7 +17,7 @@ _REFUSED = re.compile(r"rejected by the user|NOT a tool or system failure")
 
 def result_of(part: Part) -> tuple[ToolResult, list[Media]]:
     """One call may run several commands or read several files, and reports on each."""
-    content = part.get("content")
+    content: Any = part.get("content")
     if isinstance(content, str) and content.startswith(('{"query":', '{"error":', '[{"query":')):
         with suppress(ValueError):
             content = decode_json(content, Any)

@@ -33,8 +33,8 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
         session.continues = origin_of(folder.manifest)
         threads = list(_read_subagents(folder, problems))
         session.subagents += [
-            Subagent(id=thread.subagent_id, entries=thread.entries, file=str(path))
-            for path, thread in threads
+            Subagent(id=t.subagent_id, entries=t.entries, file=str(path), log_missing=not t.entries)
+            for path, t in threads
         ]
         main.launches += [launch for _, thread in threads for launch in thread.launches]
     session.subagents = link_subagents(ref.id, session.subagents, main.launches)

@@ -51,7 +51,7 @@ class Payload(Struct, rename="camel", frozen=True, gc=False):
     compressed_history: tuple[Content, ...] = ()
 
 
-class Origin(Struct, rename="camel", gc=False):
+class ForkedFrom(Struct, rename="camel", gc=False):
     session_id: str
 
 
@@ -65,7 +65,7 @@ class Record(Struct, rename="camel", gc=False):
     cwd: str | None = None
     version: str | None = None
     git_branch: str | None = None
-    forked_from: Origin | None = None  # On each record that a fork copied.
+    forked_from: ForkedFrom | None = None  # On each record that a fork copied.
     message: Content | None = None
     model: str | None = None
     usage_metadata: Usage | None = None

@@ -187,3 +187,16 @@ def test_a_corrupt_workspace_database_is_named_and_costs_no_other_chat(read, hom
     [(session, _)], [warning] = read(chat("a", asks("Hi.")))
 
     assert (said(session), "w1" in warning) == (["Hi."], True)
+
+
+def test_a_running_editors_newest_rows_are_seen(read, home):
+    read(chat("a", asks("Hi.")))
+    with closing(sqlite3.connect(home / USER / "globalStorage/state.vscdb")) as editor:
+        editor.execute("PRAGMA journal_mode = WAL")
+        with editor:
+            rows = [(key, json.dumps(value)) for key, value in chat("b", asks("New.")).items()]
+            editor.executemany("INSERT INTO cursorDiskKV VALUES (?, ?)", rows)
+
+        found, warnings = read_history("cursor", home)
+
+    assert ([said(session) for session, _ in found], warnings) == ([["Hi."], ["New."]], [])

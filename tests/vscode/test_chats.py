@@ -244,6 +244,7 @@ def test_a_request_without_rounds_is_read_from_what_was_shown(read):
         part("a", "copilot_readFile", invocationMessage={"uris": {"file:///c%3A/a.py#1-9": {}}}),
         part("b", "copilot_insertEdit"),
         part("c", "vscode_editFile_internal"),
+        {"value": "\n```\n"},
         {"kind": "textEditGroup", "uri": {"path": "/c#/b.cs"}},
         {"kind": "fromTheFuture", "value": "Not an answer."},
     ]
@@ -257,14 +258,14 @@ def test_a_request_without_rounds_is_read_from_what_was_shown(read):
 def test_a_nested_subagent_names_its_parent(read):
     parts = [
         part("a", "runSubagent", toolSpecificData={"prompt": "Look.", "result": "Seen."}),
-        part("b", "runSubagent", subAgentInvocationId="a"),
+        part("b", "explore", subAgentInvocationId="a", toolSpecificData={"kind": "subagent"}),
         part("c", "copilot_readFile", subAgentInvocationId="b"),
     ]
     session, [turn] = read(opening(request("Go.", response=parts)))
 
     assert turn.tools == {"runSubagent": 1}
     runs = [(run.subagent.id, run.subagent.parent_id, run.tools) for run in turn.subagents]
-    assert runs == [("a", None, {"runSubagent": 1}), ("b", "a", {"copilot_readFile": 1})]
+    assert runs == [("a", None, {"explore": 1}), ("b", "a", {"copilot_readFile": 1})]
     assert [words for _, words in said(session.subagents[0]) if words] == ["Look.", "Seen."]
 
 

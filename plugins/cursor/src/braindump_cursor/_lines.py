@@ -106,7 +106,8 @@ def _blocks(line: Line, id: str) -> Iterator[Block]:
             yield TOOLS.use(f"{id}:{position}", block.name, block.input)
         elif isinstance(block, Unknown):
             yield block
-        elif line.role == "user" or not block.text.endswith(_THINKING):
+        elif line.role == "assistant" and block.text.endswith(_THINKING):
+            if text := block.text.removesuffix(_THINKING).rstrip():
+                yield Text(text)
+        elif block.text:
             yield Text(block.text)
-        elif text := block.text.removesuffix(_THINKING).rstrip():
-            yield Text(text)

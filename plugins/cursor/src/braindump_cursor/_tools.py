@@ -9,13 +9,12 @@ from braindump_core import ThreadBuilder, ToolResult, ToolTable, ToolUse, decode
 
 from ._records import Tool
 
-_IN_PARAMS = "relativeWorkspacePath targetFile file_path target_file"
+_FILE = "relativeWorkspacePath targetFile file_path target_file"
 _EDITS = ("apply_patch", "search_replace", "edit_file", "edit_file_v2", "write", "delete_file")
 TOOLS = ToolTable(
     shell=dict.fromkeys(["run_terminal_cmd", "run_terminal_command_v2", "Shell"], "command"),
-    read={"read_file": _IN_PARAMS, "read_file_v2": _IN_PARAMS, "Read": "path"},
-    edit=dict.fromkeys(_EDITS, _IN_PARAMS)
-    | dict.fromkeys(["StrReplace", "Write", "Delete"], "path"),
+    read={"read_file": _FILE, "read_file_v2": _FILE, "Read": "path"},
+    edit=dict.fromkeys(_EDITS, _FILE) | dict.fromkeys(["StrReplace", "Write", "Delete"], "path"),
     patch={"ApplyPatch": "patch ."},
     search=[
         *("grep", "grep_search", "ripgrep_raw_search", "codebase_search"),
@@ -74,5 +73,5 @@ def _decoded(value: Any) -> Any:
 def _text(value: Any, *keys: str) -> str:
     """The text under the first of these keys that has one, or else the whole value as JSON."""
     candidates = [*map(value.get, keys)] if isinstance(value, dict) else [value]
-    whole = (text for text in candidates if isinstance(text, str))
-    return next(whole, None) or (json.encode(value).decode() if value else "")
+    texts = (text for text in candidates if isinstance(text, str))
+    return next(texts, None) or (json.encode(value).decode() if value else "")

@@ -1,5 +1,6 @@
 """The source for GitHub Copilot Chat in VS Code."""
 
+import os
 from pathlib import Path
 
 from braindump_core import (
@@ -45,6 +46,6 @@ def _user_folders(home: Home) -> dict[str, Path]:
     folders = {
         f"{place}/{app}/User": folder.joinpath(app, "User")
         for place, folder in app_folders(home).items()
-        for app in _APPS
+        for app in (_APPS if os.path.isdir(folder) else _APPS[:1])  # Most are other platforms'.
     }
     return folders | {f"{server}/User": home.path.joinpath(server, "User") for server in _SERVERS}

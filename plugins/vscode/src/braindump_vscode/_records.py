@@ -14,11 +14,11 @@ from ._replay import Chat
 _CANCELLED = 2
 
 
-class _Record(Struct, rename="camel", frozen=True):
+class _Record(Struct, rename="camel"):
     pass
 
 
-class Words(_Record, frozen=True):
+class Words(_Record):
     text: str | list[str] | None = None
 
     @property
@@ -26,13 +26,13 @@ class Words(_Record, frozen=True):
         return "".join(self.text) if isinstance(self.text, list) else self.text or ""
 
 
-class ToolCall(_Record, frozen=True):
+class ToolCall(_Record):
     id: str
     name: str
     arguments: Any = None  # JSON in a string.
 
 
-class Round(_Record, frozen=True):
+class Round(_Record):
     """What one call to the model gave."""
 
     id: str | None = None
@@ -41,12 +41,12 @@ class Round(_Record, frozen=True):
     tool_calls: list[ToolCall] = []
 
 
-class Summary(_Record, frozen=True):
+class Summary(_Record):
     text: str
     tool_call_round_id: str | None = None  # The last round that it covers.
 
 
-class Metadata(_Record, frozen=True):
+class Metadata(_Record):
     response_id: str | None = None
     resolved_model: str | None = None
     tool_call_rounds: list[Round] = []
@@ -56,37 +56,37 @@ class Metadata(_Record, frozen=True):
     output_tokens: Count | None = None
 
 
-class Usage(_Record, frozen=True):
+class Usage(_Record):
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
 
 
-class ErrorDetails(_Record, frozen=True):
+class ErrorDetails(_Record):
     code: str | None = None
     message: str | None = None
 
 
-class Timings(_Record, frozen=True):
+class Timings(_Record):
     total_elapsed: float | None = None
 
 
-class Result(_Record, frozen=True):
+class Result(_Record):
     metadata: Metadata | None = None
     usage: Usage | None = None
     error_details: ErrorDetails | None = None
     timings: Timings | None = None
 
 
-class ModelState(_Record, frozen=True):
+class ModelState(_Record):
     value: int | None = None
     completed_at: float | None = None
 
 
-class Agent(_Record, frozen=True):
+class Agent(_Record):
     extension_version: str | None = None
 
 
-class Request(_Record, frozen=True):
+class Request(_Record):
     """A prompt, or a button that the person pressed, and all that came of it."""
 
     request_id: str | None = None

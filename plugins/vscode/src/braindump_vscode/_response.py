@@ -1,5 +1,6 @@
 """Add to a thread the answers and tool results of one request."""
 
+import re
 from collections import defaultdict
 from typing import Any
 from urllib.parse import quote
@@ -26,6 +27,8 @@ from ._tools import (
     use_from_call,
     use_from_part,
 )
+
+_PADDING = re.compile(r"\n`{3,}\n")  # The editor puts a fence before and after each edit.
 
 
 class Response:
@@ -87,7 +90,7 @@ class Response:
                 case {"kind": "inlineReference", "inlineReference": target}:
                     name = text_at(target, "name") or text_at(target, "path").rpartition("/")[2]
                     _add_text(blocks, f"`{name}`" if name else "")
-                case {"value": str(text)} if "kind" not in part:
+                case {"value": str(text)} if "kind" not in part and not _PADDING.fullmatch(text):
                     _add_text(blocks, text)
                 case _ if is_tool_part(part):
                     self._answer(thread, [*blocks, use := use_from_part(part)])
@@ -110,7 +113,8 @@ class Response:
     def _note_launch(
         self, thread: ThreadBuilder, use: ToolUse, part: Part, result: ToolResult
     ) -> None:
-        if use.kind == "subagent" and result.outcome != "refused":
+        is_launch = "subagent" in (use.kind, text_at(part, "toolSpecificData", "kind"))
+        if is_launch and result.outcome != "refused":
             self._launches.append((thread.subagent_id, use, part))
 
     def _subagent(self, parent_id: str | None, launch: ToolUse, part: Part) -> Subagent:

@@ -200,3 +200,14 @@ def test_a_running_editors_newest_rows_are_seen(read, home):
         found, warnings = read_history("cursor", home)
 
     assert ([said(session) for session, _ in found], warnings) == ([["Hi."], ["New."]], [])
+
+
+def test_a_chat_that_is_listed_with_a_title_and_stored_nowhere_gets_a_warning(read, home):
+    listed = [{"composerId": id, "name": "Title"} for id in ("a", "deleted", "lost")]
+    items = {"composer.composerData": {"allComposers": [*listed, {"composerId": "draft"}]}}
+    write_database(home / USER / "workspaceStorage/w1/state.vscdb", "ItemTable", items)
+
+    [(session, _)], [warning] = read(chat("a", asks("Hi.")) | {"composerData:deleted": None})
+
+    assert session.id == "a"
+    assert warning.endswith("stored in an unknown way. lost was left out.")

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import Struct
+
 from braindump_core import (
     Problems,
     ThreadBuilder,
@@ -26,10 +28,22 @@ _PANEL = "workbench.panel.aichat.view.aichat.chatdata"
 _UNKNOWN_LAYOUT = "whose messages are missing, or stored in an unknown way"
 
 
+class _Listing(Struct):
+    """What the editor's lists of chats say, by each chat's id."""
+
+    folders: dict[str | None, str | None] = {}
+    titled: dict[str, Path] = {}  # Where it is listed. A chat with a title is no draft.
+
+    def add(self, composer: Composer, file: Path, folder: str | None = None) -> None:
+        id = composer.composer_id
+        self.folders[id] = _folder_of(composer) or self.folders.get(id) or folder
+        if id and composer.name:
+            self.titled[id] = file
+
+
 def find_editor_chats(user: Path, found: Findings, problems: Problems) -> None:
     """Add the chats of one `User` folder."""
-    folders: dict[str | None, str | None] = {}  # By chat.
-    workspaces = user / "workspaceStorage"
+    listing, workspaces = _Listing(), user / "workspaceStorage"
     described = find_files(workspaces, "workspace.json", problems, depth=1)
     folder_of = {path.parent: _read_folder(path, problems) for path in described}
     found.workspace_folders += filter(None, folder_of.values())
@@ -37,30 +51,30 @@ def find_editor_chats(user: Path, found: Findings, problems: Problems) -> None:
         store, folder = Store(path, problems), folder_of.get(path.parent)
         found.chats += _panel_chats(store, folder)
         for composer in _listed_composers(store, "composer.composerData"):
-            folders[composer.composer_id] = folders.get(composer.composer_id) or folder
+            listing.add(composer, path, folder)
             if composer.composer_id and composer.conversation:
                 bubbles = _decode_all(store, composer.composer_id, composer.conversation, Bubble)
                 read = partial(_read_kept, bubbles, composer.status)
                 found.chats.append(_chat(composer.composer_id, composer, path, read, folder))
     for path in find_files(user / "globalStorage", _DATABASE, problems, depth=0):
-        _find_global_chats(Store(path, problems), folders, found)
+        _find_global_chats(Store(path, problems), listing, found)
+    found.unreadable += [(id, path, _UNKNOWN_LAYOUT) for id, path in listing.titled.items()]
 
 
-def _find_global_chats(
-    store: Store, folders: dict[str | None, str | None], found: Findings
-) -> None:
+def _find_global_chats(store: Store, listing: _Listing, found: Findings) -> None:
     for listed in _listed_composers(store, "composer.composerHeaders"):
-        folders[listed.composer_id] = _folder_of(listed) or folders.get(listed.composer_id)
+        listing.add(listed, store.path)
     chats = []
     parents: dict[str, str] = {}
     for id in store.names("composerData"):
+        listing.titled.pop(id, None)  # Its own row says what became of it.
         if not (composer := store.value(f"composerData:{id}", Composer)):
             continue
         parents |= dict.fromkeys(composer.subagent_composer_ids or (), id)
         headers, has_rows = _headers(store, id, composer), store.names(f"bubbleId:{id}", limit=1)
         if composer.conversation or (headers and has_rows):
-            read = partial(_read_rows, store.path, id)
-            chats.append(_chat(id, composer, store.path, read, folders.get(id), len(headers)))
+            read, folder = partial(_read_rows, store.path, id), listing.folders.get(id)
+            chats.append(_chat(id, composer, store.path, read, folder, len(headers)))
         elif headers or has_rows:  # With neither, it is a draft.
             found.unreadable.append((id, store.path, _UNKNOWN_LAYOUT))
     for chat in chats:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from braindump_core import Message, Tokens
-from support import read_history, write_jsonl
+from support import read_history, run, write_jsonl
 
 START = 1_790_000_000_000
 CHATS = ".config/Code/User/workspaceStorage/w1/chatSessions"
@@ -60,7 +60,7 @@ def said(session):
 
 
 def outcomes(session):
-    return [run.outcome for _, run in session.tool_runs()]
+    return [each.outcome for _, each in session.tool_runs()]
 
 
 def test_only_the_result_of_the_replay_is_read(read):
@@ -220,7 +220,7 @@ def test_a_result_that_is_a_tree_reads_in_order(read):
     results = {"a": text({"node": {"children": leaves}})}
     session, _ = read(opening(request("Go.", says("", ("a", "read_file", {})), results=results)))
 
-    assert [run.results[0].text for _, run in session.tool_runs()] == ["ab\nc"]
+    assert [each.results[0].text for _, each in session.tool_runs()] == ["ab\nc"]
 
 
 def test_edits_name_their_files(read):
@@ -232,7 +232,7 @@ def test_edits_name_their_files(read):
     )
     session, _ = read(opening(request("Go.", asked)))
 
-    uses = [(run.use.kind, run.use.paths) for _, run in session.tool_runs()]
+    uses = [(each.use.kind, each.use.paths) for _, each in session.tool_runs()]
     assert uses == [("edit", ["/a.py"]), ("edit", ["/b"]), ("edit", ["/c"])]
 
 
@@ -251,7 +251,7 @@ def test_a_request_without_rounds_is_read_from_what_was_shown(read):
     session, _ = read(opening(request("Go.", response=parts)))
 
     assert [words for _, words in said(session) if words] == ["Go.", "See `cart.py`."]
-    uses = [(run.use.kind, run.use.paths) for _, run in session.tool_runs()]
+    uses = [(each.use.kind, each.use.paths) for _, each in session.tool_runs()]
     assert uses == [("read", [r"c:\a.py"]), ("edit", ["/c#/b.cs"])]
 
 
@@ -264,7 +264,7 @@ def test_a_nested_subagent_names_its_parent(read):
     session, [turn] = read(opening(request("Go.", response=parts)))
 
     assert turn.tools == {"runSubagent": 1}
-    runs = [(run.subagent.id, run.subagent.parent_id, run.tools) for run in turn.subagents]
+    runs = [(sub.subagent.id, sub.subagent.parent_id, sub.tools) for sub in turn.subagents]
     assert runs == [("a", None, {"explore": 1}), ("b", "a", {"copilot_readFile": 1})]
     assert [words for _, words in said(session.subagents[0]) if words] == ["Look.", "Seen."]
 
@@ -326,3 +326,15 @@ def test_a_damaged_workspace_file_costs_only_the_folder(read, home):
     session, _ = read(opening(request("Hi.")), warns="workspace.json: cannot be read")
 
     assert session.working_dir is None
+
+
+def test_an_archive_follows_a_log_that_the_editor_rewrote_in_a_shorter_form(home, tmp_path):
+    one, log = request("One.", says("Yes.")), home / CHATS / "s1.jsonl"
+    write_jsonl(log, opening(one), *[assign("inputState", to="Typing")] * 99)
+    run("archive", tmp_path / "kept")
+    write_jsonl(log, opening(one, request("Two.")))
+
+    assert run("archive", tmp_path / "kept", "--strict").returncode == 0
+
+    [(_, turns)], _ = read_history("vscode", tmp_path / "kept")
+    assert [turn.user_text for turn in turns] == ["One.", "Two."]

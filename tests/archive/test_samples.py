@@ -33,7 +33,7 @@ def test_an_archive_of_a_sample_gives_the_same_sessions(sample, vault):
 
     assert first.returncode == 0, first.stderr
     assert in_files(vault) == in_files(sample)
-    assert second.stdout.endswith(f" 0 new, 0 updated, {len(copies):,} unchanged.\n")
+    assert second.stdout.endswith(f" 0 new, 0 updated, {len(copies)} unchanged.\n")
 
 
 def test_an_archive_of_layout_1_opens_whole():

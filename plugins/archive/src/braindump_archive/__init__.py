@@ -10,7 +10,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from braindump_core import History, Option, Output, SessionRef, UsageError, hookimpl, plural
+from braindump_core import History, Option, Output, SessionRef, UsageError, hookimpl
 
 from ._archive import Archive
 from ._bundles import bundles
@@ -64,10 +64,15 @@ def run_command(history: History, output: Output, options: Options) -> None:
 
     for agent, count in sorted(Counter(ref.agent for ref in in_databases).items()):
         output.write(
-            f"Not archived: {agent} ({plural(count, 'session')}) keeps a database. "
+            f"Not archived: {agent} ({_count(count, 'session')}) keeps a database. "
             "What the agent deletes from it is lost.\n"
         )
-    usual = [f"{outcomes[outcome]:,} {outcome}" for outcome in ("new", "updated", "unchanged")]
-    rare = [f"{outcomes[o]:,} {o}" for o in ("kept apart", "not replaced", "failed") if outcomes[o]]
-    total = f"{plural(outcomes.total(), 'file')} of {plural(len(archived), 'session')}"
+    usual = [f"{outcomes[outcome]} {outcome}" for outcome in ("new", "updated", "unchanged")]
+    rare = [f"{outcomes[o]} {o}" for o in ("kept apart", "not replaced", "failed") if outcomes[o]]
+    total = f"{_count(outcomes.total(), 'file')} of {_count(len(archived), 'session')}"
     output.write(f"{total}: {', '.join(usual + rare)}.\n")
+
+
+def _count(number: int, noun: str) -> str:
+    """Without separators, for scripts that read the summary."""
+    return f"{number} {noun}{'s' * (number != 1)}"

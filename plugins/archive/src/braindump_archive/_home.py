@@ -71,9 +71,10 @@ class ArchiveHome:
 
     def has_room_for(self, place: str) -> bool:
         """Whether a place lies inside the archive, even with its symbolic links followed."""
-        if "\0" in place or Path(place).anchor or ".." in Path(place).parts:
+        if "\0" in place or (path := Path(place)).anchor or ".." in path.parts:
             return False
-        return self.archive in Path(os.path.realpath(self.folder / place)).parents
+        real = os.path.realpath(os.path.join(self.folder, place))
+        return real.startswith(os.path.join(self.archive, "")) and real != str(self.archive)
 
     def compare(self, original: Original) -> Step:
         if original in self._settled:

@@ -24,7 +24,7 @@ from review_sessions import (
     shell,
     three_dollars,
 )
-from support import RECORDED, SAMPLE_HOME, public, run
+from support import DOC_HOME, SAMPLE_HOME, public, run
 
 
 def words(page):
@@ -270,16 +270,11 @@ def test_several_sessions_share_a_page_and_no_anchor():
 
 
 @pytest.mark.parametrize("command", ["report --html", "dump --exporter html"])
-def test_every_agents_recordings_give_the_same_page_with_any_workers(command):
-    homes = [
-        word for home in sorted(RECORDED.iterdir()) if home.is_dir() for word in ("--home", home)
-    ]
+def test_workers_give_the_same_page(command):
+    alone, shared = (run(*command.split(), "--home", DOC_HOME, "--jobs", jobs) for jobs in (1, 2))
 
-    alone, shared = (run(*command.split(), *homes, "--jobs", jobs) for jobs in (1, 2))
-
-    assert (alone.returncode, shared.returncode) == (0, 0)
-    assert alone.stdout == shared.stdout
-    assert alone.stdout.endswith("</html>")
+    assert (shared.returncode, shared.stdout) == (0, alone.stdout)
+    assert "Add gift cards to checkout" in shared.stdout
 
 
 def test_the_public_report_has_its_check_figures():

@@ -1,7 +1,7 @@
 """Both pages, as Chromium shows them."""
 
 import shutil
-from contextlib import ExitStack
+from functools import cache
 from itertools import pairwise
 
 import pytest
@@ -57,35 +57,46 @@ HOSTILE_MARKDOWN = f"""{HOSTILE}
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """Give a tab with certain options. Tests share them, since each takes a while to start."""
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
+
+    @cache
+    def tab_with(java_script_enabled, bypass_csp):
+        page = browser.new_page(
+            offline=True, java_script_enabled=java_script_enabled, bypass_csp=bypass_csp
+        )
+        page.complaints = found = []
+        page.route(f"{MOCK}/**", lambda route: route.fulfill(body=""))
+        page.on("request", lambda r: r.is_navigation_request() or found.append(r.url))
+        page.on("console", lambda message: found.append(message.text))
+        page.on("pageerror", lambda error: found.append(error.message))
+        return page
+
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        browser = driver.chromium.launch(executable_path=chromium)
+        yield tab_with
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(tab, tmp_path):
     """Open a page as a file. The test fails if it makes a request or logs an error."""
-    complaints = []
+    visited = []
 
-    def open_page(html, fragment="", width=1400, **options):
+    def open_page(html, fragment="", width=1400, java_script_enabled=True, bypass_csp=False):
         file = tmp_path / "page.html"
         file.write_text(html, encoding="utf-8")
-        size = {"width": width, "height": 800}
-        page = pages.enter_context(browser.new_page(viewport=size, offline=True, **options))
-        page.route(f"{MOCK}/**", lambda route: route.fulfill(body=""))
-        page.on("request", lambda r: r.url.startswith(file.as_uri()) or complaints.append(r.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.complaints = complaints
+        visited.append(page := tab(java_script_enabled, bypass_csp))
+        page.complaints.clear()
+        page.set_viewport_size({"width": width, "height": 800})
         page.goto(file.as_uri() + fragment)
         return page
 
-    with ExitStack() as pages:
-        yield open_page
-    assert complaints == []
+    yield open_page
+    for page in visited:
+        assert (page.complaints, len(page.frames), page.url[:5]) == ([], 1, "file:")
 
 
 def hostile_session():
@@ -187,9 +198,10 @@ def test_a_page_fits_a_phone_and_a_desktop_in_light_and_dark(visit, command):
         assert not overflows(page)
         red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
         assert (int(red) < 128) == is_dark
-        labels = [label.bounding_box() for label in page.locator("text.x:visible").all()]
+        boxes = "all => all.map(label => label.getBoundingClientRect().toJSON())"
+        labels = page.locator("text.x:visible").evaluate_all(boxes)
         assert len(labels) >= 3
-        assert all(a["x"] + a["width"] < b["x"] for a, b in pairwise(labels))
+        assert all(a["right"] < b["left"] for a, b in pairwise(labels))
 
 
 def three_sessions():

@@ -75,6 +75,16 @@ def test_markdown_and_help_load_no_template_engine():
     assert not {"jinja2", "markdown_it"} & set(loaded)
 
 
+def test_both_pages_are_redacted():
+    secret = "ghp_" + "a1B2c3" * 6
+    leaky = session(prompt(f"Use {secret}"), fails(f"login {secret}"), answer(secret), title=secret)
+    redact = {"transforms": {"redact": {}}}
+
+    assert secret in review(leaky)
+    assert secret not in printed(report, leaky, selection=redact, html=True)
+    assert secret not in exported(transcript, leaky, selection=redact)
+
+
 def test_empty_pages_say_so():
     assert "hold no activity" in review()
     assert "No session was selected" in words(exported(transcript))

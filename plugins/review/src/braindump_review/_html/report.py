@@ -65,6 +65,7 @@ class _Page:
         self.period = period(review)
         self.notes = list(cost_notes(review.total.cost))
         self.topics = friction_topics(review.friction)
+
         self.charts = {
             "project": spend_over_time(review, review.projects, lambda s, _: s.project, name),
             "model": spend_over_time(review, review.models, lambda _, model: model, self.named),
@@ -72,9 +73,11 @@ class _Page:
         self.undated = Tally()
         for session in review.sessions:
             self.undated.add_session([part for (day, _), part in session.parts.items() if not day])
+
         self.deliveries = _deliveries(review)
         earlier = [*review.pull_requests[MOST_PULL_REQUESTS:], *review.commits[MOST_COMMITS:]]
         self.unlisted_deliveries = len(earlier)
+
         self.rows = self._fit_rows(review)
         self._anchors = {
             (row.session.agent, row.session.session_id): row.anchor for row in self.rows

@@ -67,7 +67,8 @@ class _Page:
     """What the templates ask about one session."""
 
     def __init__(self, reading: Reading, several: bool, with_output: bool) -> None:
-        self._history, self._session = history, session = reading.history, reading.session
+        history, session = reading.history, reading.session
+        self._history, self._session = history, session
         self.several, self.with_output = several, with_output
         name = f"{session.agent}/{session.key}".encode(errors="replace")
         self._prefix = f"{sha256(name).hexdigest()[:8]}-" if several else ""
@@ -78,12 +79,14 @@ class _Page:
         self.resume = resume_line(session)
         self.total = history.cost(session)
         self.notes = list(cost_notes(self.total))
+
         sizes = list(context_sizes(reading))
         self.chart = context_chart(sizes, self.anchor)
         self.rebuilds = _count_by_turn(reading, (size.call for size in sizes if size.rebuild))
         self.compactions = _count_by_turn(
             reading, (size.compaction for size in sizes if size.compaction)
         )
+
         runs = list(session.tool_runs())
         self.tool_calls = len(runs)
         failed = (subagent or run.message for subagent, run in runs if run.outcome == "failed")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ from archive.kit import (
 from braindump_archive import _plan
 from braindump_core import History
 from claude_logs import assistant, user, write_session
-from support import RECORDED, SAMPLE_HOME, sessions, snapshot
+from support import RECORDED, SAMPLE_HOME, run, sessions, snapshot
 
 CHAT = ".acme/shop/s.chat"
 
@@ -167,6 +168,31 @@ def test_a_copy_that_its_source_does_not_list_is_found_in_its_own_home(home, vau
 
     assert prompts(vault) == prompts(home) != prompts(vault / SECOND)
     assert "Last the files in this project." in prompts(vault / SECOND)
+
+
+@pytest.mark.parametrize(
+    ("sample", "folders"),
+    [
+        ("cline-3.0.76", ".cline/data/sessions/*"),
+        ("cline-2.18.0", ".cline/data/tasks/*"),
+        ("cursor-3-constructed", ".cursor/projects/*"),
+        ("vscode-constructed", "**/workspaceStorage/*"),
+    ],
+)
+def test_a_second_copy_within_one_home_is_kept_if_it_differs(home, vault, sample, folders):
+    shutil.copytree(RECORDED / sample, home, dirs_exist_ok=True)
+    copies = [shutil.copytree(each, f"{each} copy") for each in list(home.glob(folders))]
+    archive(vault)
+    assert not (vault / ".braindump").exists()
+    before = set(snapshot(vault).values())
+    for log in [log for copy in copies for log in Path(copy).rglob("*.json*")]:
+        log.write_bytes(log.read_bytes().replace(b" the ", b" Q "))
+
+    assert run("archive", vault).returncode == 0
+    archive(vault)
+
+    kept = set(snapshot(vault).values())
+    assert before < kept and any(b" Q " in data for data in kept)
 
 
 def test_copies_with_one_size_and_time_may_still_differ(acme, home, vault):

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Raw, json
@@ -30,24 +32,31 @@ from ._task import HISTORY, METADATA, SHOWN, read_history, read_shown
 _ARCHIVED_LISTING = "listing.json"  # An archive keeps each task's part of the list beside it.
 _FIRST_ID = re.compile(rb'"messages"\s*:\s*\[\s*\{\s*"id"\s*:\s*"([\w-]+)"')
 _WORKING_DIR = re.compile(r"^# Current Working Directory \(((?:/|\w:).*)\) Files$", re.MULTILINE)
+_size = attrgetter("size")
 
 
 def discover(places: dict[Path, str], problems: Problems) -> list[SessionRef]:
-    originals = Originals()
-    found: defaultdict[str, Logs] = defaultdict(partial(Logs, originals))
-    for folder, place in places.items():  # Of two copies, the larger is read.
+    tasks: defaultdict[str, list[Task]] = defaultdict(list)
+    sessions: defaultdict[str, list[SessionFolder]] = defaultdict(list)
+    for folder, place in places.items():
         if place.endswith("/tasks"):
             for task in _tasks(folder, place, problems):
-                logs = found[task.listing.id]
-                if not logs.task or task.size > logs.task.size:
-                    logs.task = task
+                tasks[task.listing.id].append(task)
         else:
             for id_, session in _sessions(folder, place, problems):
-                logs = found[id_]
-                if not logs.session or session.size > logs.session.size:
-                    logs.session = session
-    _add_originals(originals, {id_: logs.session for id_, logs in found.items() if logs.session})
-    return [_ref(id_, logs) for id_, logs in found.items()]
+                sessions[id_].append(session)
+    originals = Originals()
+    _add_originals(originals, {id_: max(copies, key=_size) for id_, copies in sessions.items()})
+    refs = []
+    for id_ in dict.fromkeys([*sessions, *tasks]):
+        # Of two copies, the larger is read. The other is listed too, for an archive.
+        copies = zip_longest(
+            sorted(tasks[id_], key=_size, reverse=True),
+            sorted(sessions[id_], key=_size, reverse=True),
+        )
+        best, *lesser = (_ref(id_, Logs(originals, task, session)) for task, session in copies)
+        refs += [best, *(replace(ref, start=best.start, size=-1) for ref in lesser)]
+    return refs
 
 
 def headers_without_settings(logs: Logs) -> dict[str, bytes]:

@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from braindump_core import Problems, SessionRef, find_roots, last_change, plural
 
 from ._chat import Chat, Findings
@@ -22,28 +24,39 @@ def discover(editors: list[Path], roots: list[Path], problems: Problems) -> list
     _report_unreadable(found, chats, problems)
 
     trees: defaultdict[str, list[Chat]] = defaultdict(list)
-    for id, root_id in find_roots({id: chats[id].parent_id for id in sorted(chats)}).items():
+    root_ids = find_roots({id: chats[id].parent_id for id in sorted(chats)})
+    for id, root_id in root_ids.items():
         trees[root_id] += [chats[id]] if id in chats else []
     last_write = cache(_last_write)
-    refs = []
+    refs = {}
     for id, tree in trees.items():
         tree.sort(key=lambda chat: (chat.id != id, chat.start.timestamp() if chat.start else 0))
         first, times = tree[0], [last_write(chat.file) for chat in tree]
         # A database is never archived, and a transcript without its session is of no use.
         files = {chat.place: chat.file for chat in tree if chat.place} if first.place else {}
         last_active = max(filter(None, times)) if all(times) else None
-        refs.append(
-            SessionRef(
-                id,
-                first.start,
-                first.folder,
-                first.file,
-                files=files,
-                notes=tree,
-                last_active=last_active,
-            )
+        refs[id] = SessionRef(
+            id,
+            first.start,
+            first.folder,
+            first.file,
+            files=files,
+            notes=tree,
+            last_active=last_active,
         )
-    return refs
+    lesser = [
+        _with_copy(ref, chat)
+        for chat in found.chats
+        if chat.place and chat is not chats[chat.id] and (ref := refs[root_ids[chat.id]]).files
+    ]
+    return [*refs.values(), *lesser]
+
+
+def _with_copy(ref: SessionRef, copy: Chat) -> SessionRef:
+    """The session with a lesser copy of one transcript. It is not read, but an archive needs it."""
+    tree = [copy if chat.id == copy.id else chat for chat in ref.notes]
+    files = {chat.place: chat.file for chat in tree if chat.place}
+    return replace(ref, file=tree[0].file, files=files, notes=tree, size=-1)
 
 
 def _best_copies(copies: list[Chat]) -> dict[str, Chat]:

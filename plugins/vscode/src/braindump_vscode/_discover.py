@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from braindump_core import (
     LogFile,
@@ -47,16 +48,19 @@ def discover(user_folders: dict[Path, str], problems: Problems) -> list[SessionR
             user / store, "*.json*", _read_head, problems, place=f"{place}/{store}", depth=depth
         )
     ]
-    best = {(log.head.id, log.head.start): log for log in sorted(logs, key=_completeness)}
+    logs.sort(key=_completeness)
+    best = {(log.head.id, log.head.start): log for log in logs}
     folder_in = cache(partial(_read_folder, problems=problems))
     originals = Originals()
     refs = []
-    for log in best.values():
+    for rank, log in enumerate(logs):  # Of a chat's copies, the core reads the last in rank.
         head, chats = log.head, log.path.parent
-        originals.add(head.id, head.start, partial(_keys_in, log.path), group=head.opening)
+        if log is best[head.id, head.start]:
+            originals.add(head.id, head.start, partial(_keys_in, log.path), group=head.opening)
         workspace = [chats.with_name("workspace.json")] if chats.name == _IN_WORKSPACE else []
         folder = folder_in(*workspace) if workspace else None
-        refs.append(log.ref(head.id, head.start, folder, others=workspace, notes=originals))
+        ref = log.ref(head.id, head.start, folder, others=workspace, notes=originals)
+        refs.append(replace(ref, size=rank))
     return refs
 
 

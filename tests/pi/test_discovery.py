@@ -84,7 +84,7 @@ def test_a_damaged_header_costs_only_the_folder(home):
 
 @pytest.mark.parametrize(
     ("variable", "folder", "expected"),
-    [("DIR", "other/sessions", {"new"}), ("SESSION_DIR", "other", {"new", "old"})],
+    [("DIR", "other/sessions", {"new"}), ("SESSION_DIR", "other", {"new"})],
 )
 def test_the_variables_name_other_folders(home, monkeypatch, variable, folder, expected):
     write(home, FIRST, "old")

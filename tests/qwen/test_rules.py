@@ -1,6 +1,7 @@
 """Rules that the recordings do not show, on logs small enough to count."""
 
 import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -238,10 +239,11 @@ def found_ids(*args):
 
 @pytest.mark.parametrize("variable", ["QWEN_HOME", "QWEN_RUNTIME_DIR"])
 def test_a_variable_moves_the_logs(home, tmp_path, monkeypatch, variable):
+    write(home / ".qwen", numbered([user("Go")], "old"), id="old")
     write(tmp_path, numbered([user("Go")]), chats="chats/archive")
     monkeypatch.setenv(variable, str(tmp_path))
 
-    assert (found_ids(), found_ids("--home", home)) == (["s"], [])
+    assert (found_ids(), found_ids("--home", home)) == (["s"], ["old"])
 
 
 def test_a_setting_moves_the_logs(home):
@@ -254,9 +256,11 @@ def test_a_setting_moves_the_logs(home):
     assert found_ids() == found_ids("--home", home) == ["s"]
 
 
-def test_a_setting_never_leads_out_of_a_given_home(home, tmp_path):
+@pytest.mark.parametrize("by_dots", [False, True])
+def test_a_setting_never_leads_out_of_a_given_home(home, tmp_path, by_dots):
     write(tmp_path, numbered([user("Go")]))
-    write_jsonl(home / ".qwen/settings.json", {"advanced": {"runtimeOutputDir": str(tmp_path)}})
+    folder = f"~/{os.path.relpath(tmp_path, home)}" if by_dots else str(tmp_path)
+    write_jsonl(home / ".qwen/settings.json", {"advanced": {"runtimeOutputDir": folder}})
 
     limited = run("dump", "--home", home)
     assert (found_ids(), json.loads(limited.stdout)["sessions"]) == (["s"], [])

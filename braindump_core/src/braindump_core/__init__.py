@@ -39,7 +39,7 @@ from ._sources.copies import distinct_copies
 from ._sources.decode import RECORD_LIMIT, Count, decode_json
 from ._sources.editors import app_folders, path_from_uri
 from ._sources.files import all_absent, find_files
-from ._sources.folders import folder_from_env
+from ._sources.folders import folder_from_env, moved_folder
 from ._sources.forks import Originals
 from ._sources.jsonl import read_json, read_jsonl
 from ._sources.logs import LogFile, find_logs, last_change
@@ -120,6 +120,7 @@ __all__ = [
     "hookimpl",
     "last_change",
     "link_subagents",
+    "moved_folder",
     "one_line",
     "outline",
     "parse_time",

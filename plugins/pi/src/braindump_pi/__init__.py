@@ -11,6 +11,7 @@ from braindump_core import (
     all_absent,
     folder_from_env,
     hookimpl,
+    moved_folder,
 )
 
 WORKER_SAFE = True
@@ -19,16 +20,7 @@ YIELDS_NAME = True
 
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
-    folders: list[Path] = []
-    for home in homes:
-        agent = folder_from_env(home, "PI_CODING_AGENT_DIR", default=".pi/agent")
-        chosen = folder_from_env(home, "PI_CODING_AGENT_SESSION_DIR")
-        if not chosen and not all_absent([settings := agent / "settings.json"]):
-            from ._settings import session_folder
-
-            chosen = session_folder(settings, home, problems)
-        # Choosing a folder does not move the earlier sessions there.
-        folders += filter(None, [agent / "sessions", chosen])
+    folders = [_session_folder(home, problems) for home in homes]
     if all_absent(folders):
         return Discovery(folders, [])
     from ._discover import discover
@@ -41,3 +33,10 @@ def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
     from ._session import read_session
 
     return read_session(ref, problems)
+
+
+def _session_folder(home: Home, problems: Problems) -> Path:
+    agent = folder_from_env(home, "PI_CODING_AGENT_DIR", default=".pi/agent")
+    settings = agent / "settings.json"
+    moved = moved_folder(home, "PI_CODING_AGENT_SESSION_DIR", settings, "sessionDir", problems)
+    return moved or agent / "sessions"

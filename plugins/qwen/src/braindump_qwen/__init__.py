@@ -1,5 +1,7 @@
 """The source for Qwen Code."""
 
+from pathlib import Path
+
 from braindump_core import (
     Discovery,
     Home,
@@ -9,6 +11,7 @@ from braindump_core import (
     all_absent,
     folder_from_env,
     hookimpl,
+    moved_folder,
 )
 
 WORKER_SAFE = True
@@ -17,16 +20,12 @@ YIELDS_NAME = True
 
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
-    own = [(home, folder_from_env(home, "QWEN_HOME", default=".qwen")) for home in homes]
-    moved = [folder for home in homes if (folder := folder_from_env(home, "QWEN_RUNTIME_DIR"))]
-    folders = [*moved, *(folder for _, folder in own)]
+    folders = [_projects_folder(home, problems) for home in homes]
     if all_absent(folders):
-        return Discovery([folder / "projects" for folder in folders], [])
-    from ._discover import discover, folder_in_settings
+        return Discovery(folders, [])
+    from ._discover import discover
 
-    if not moved:  # The variable overrides the setting.
-        folders += filter(None, (folder_in_settings(*each, problems) for each in own))
-    return discover([folder / "projects" for folder in dict.fromkeys(folders)], problems)
+    return discover(list(dict.fromkeys(folders)), problems)
 
 
 @hookimpl
@@ -41,3 +40,10 @@ def extract_for_archive(ref: SessionRef, problems: Problems) -> dict[str, bytes]
     from ._session import metas_without_settings
 
     return metas_without_settings(ref.notes, problems)
+
+
+def _projects_folder(home: Home, problems: Problems) -> Path:
+    own = folder_from_env(home, "QWEN_HOME", default=".qwen")
+    settings = own / "settings.json"
+    moved = moved_folder(home, "QWEN_RUNTIME_DIR", settings, "runtimeOutputDir", problems)
+    return (moved or own) / "projects"

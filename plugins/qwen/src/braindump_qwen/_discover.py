@@ -1,6 +1,5 @@
 """Find the logs, and sort them into sessions."""
 
-import re
 from collections import defaultdict
 from datetime import datetime
 from functools import partial
@@ -10,16 +9,13 @@ from msgspec import Struct
 
 from braindump_core import (
     Discovery,
-    Home,
     LogFile,
     Originals,
     Problems,
     SessionRef,
-    decode_json,
     distinct_copies,
     find_logs,
     find_roots,
-    folder_from_env,
     last_change,
     read_jsonl,
 )
@@ -28,12 +24,6 @@ from ._records import Record
 from ._session import UNDATED, SessionLogs, record_ids
 
 _PLACE = ".qwen/projects"
-# The settings may have comments, so they are not JSON.
-_SETTING = re.compile(rb'^(?![ \t]*//).*"runtimeOutputDir"\s*:\s*("(?:[^"\\]|\\.)*")', re.MULTILINE)
-_OUT_OF_REACH = (
-    "has a `runtimeOutputDir` that is relative, or outside this home. The logs there were left out."
-    " To read them, set QWEN_RUNTIME_DIR to that folder and leave out --home."
-)
 
 
 class _Head(Struct, gc=False):
@@ -44,25 +34,6 @@ class _Head(Struct, gc=False):
     cwd: str | None = None
     start: datetime | None = None
     only_copies: bool = True  # A fork in which nothing has happened yet.
-
-
-def folder_in_settings(home: Home, own_folder: Path, problems: Problems) -> Path | None:
-    """The folder to which the user's settings move the logs, if any."""
-    settings = own_folder / "settings.json"
-    try:
-        found = _SETTING.search(settings.read_bytes()) if settings.is_file() else None
-        value = decode_json(found[1], str) if found else None
-    except (OSError, ValueError):
-        problems.warn(settings, "cannot be read. If it moves the logs, they were left out.")
-        return None
-    if not value:
-        return None
-    folder = folder_from_env(Home(home.path, {"DIR": value}), "DIR", ignore_relative=True)
-    # Under --home, which gives no variables, a path outside that home is another machine's.
-    if folder and (home.env or folder.is_relative_to(home.path.absolute())):
-        return folder
-    problems.warn(settings, _OUT_OF_REACH)
-    return None
 
 
 def discover(folders: list[Path], problems: Problems) -> Discovery:

@@ -40,6 +40,9 @@ class SessionRef(Struct, frozen=True, gc=False):
     # A time after which it has nothing, such as the latest change to any of its files. The core
     # sets it to None if it lies before `start`, as it may after unpacking.
     last_active: datetime | None = None
+    # Files that describe a whole folder of logs, by path as in `files`. An archive may mix the logs
+    # of several homes there, so it copies these only as it makes the folder, and replaces none.
+    folder_files: Mapping[str, Path] | None = None
 
     __repr__ = short_repr
 

@@ -23,6 +23,7 @@ LAYOUT = [
     ".claude/projects/-home-dev-shop/449a00b4-b869-4b86-8972-03ddccc5e880.jsonl",
     ".codex/sessions/2026/12/25/"
     "rollout-2026-12-25T15-21-31-01a2adca-ffd6-7a63-81b1-b01841228606.jsonl",
+    ".gemini/tmp/shop/.project_root",
     ".gemini/tmp/shop/chats/session-2026-12-25T15-21-aaaaaaa1.jsonl",
 ]
 

@@ -56,6 +56,10 @@ def test_namesakes_keep_their_projects(tmp_path, runs, first, second):
     archive(tmp_path / "second vault", vault)
     assert projects_in(vault) == projects_in(tmp_path / "second vault") == expected
     assert len(list(vault.rglob("*.jsonl"))) == 2
+    # The client's own marker is that of the project that came first, or none.
+    name, kind = ("desktop", second) if runs == "one" else ("laptop", first)
+    shared = [path.read_text() for path in vault.rglob(".project_root")]
+    assert shared == ([expected[name]] if kind == "marker" else [])
 
 
 def test_a_log_that_is_archived_again_from_another_project_keeps_its_own(home, tmp_path):

@@ -47,7 +47,7 @@ def run_command(history: History, output: Output, options: Options) -> None:
 
     archived: set[tuple[str, str]] = set()
     in_databases: list[SessionRef] = []
-    for bundle in bundles(history, refs):
+    for bundle in bundles(history, refs, archive.homes[1].folder):
         ref = bundle.ref
         if bundle.originals:
             archive.add(bundle)

@@ -1,16 +1,19 @@
 """List all that must be archived, including the copies that reading passes over."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from braindump_core import BraindumpError, History, Problems, SessionRef
 
-from ._originals import Bundle, originals_of
+from ._originals import Bundle, folder_files_of, originals_of
 
 
-def bundles(history: History, refs: list[SessionRef]) -> Iterator[Bundle]:
+def bundles(history: History, refs: list[SessionRef], archive: Path) -> Iterator[Bundle]:
     """Yield a bundle for each of the refs, and then one for each further copy of their sessions."""
     for ref in refs:
-        yield _bundle(history, ref, history.problems, is_spare=False)
+        bundle = _bundle(history, ref, history.problems, is_spare=False)
+        bundle.originals.extend(folder_files_of(ref, archive))
+        yield bundle
     listed = {path for ref in refs for path in (ref.files or {}).values()}
     for finder, ref in _spares(history, refs):
         if ref.files is None or not listed.issuperset(ref.files.values()):

@@ -3,6 +3,8 @@
 import io
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -49,6 +51,17 @@ def originals_of(ref: SessionRef, extracts: dict[str, bytes]) -> list[Original]:
     files = [Original(place, path) for place, path in (ref.files or {}).items()]
     files.sort(key=lambda original: original.path != ref.file)
     return files + [Original(place, ref.file, data) for place, data in extracts.items()]
+
+
+def folder_files_of(ref: SessionRef, archive: Path) -> Iterator[Original]:
+    """Those that cannot misdescribe a log in the archive: their folder is new, or has them."""
+    for place, path in (ref.folder_files or {}).items():
+        original, copy = Original(place, path), archive / place
+        with suppress(OSError):  # No session needs them.
+            if not copy.parent.exists() or (
+                copy.is_file() and change_of(original, copy, has_its_stamp=False) == "none"
+            ):
+                yield original
 
 
 def stamp(status: os.stat_result | None) -> tuple[int, int] | None:

@@ -126,7 +126,6 @@ def _ref(id_: str, found: list[_Log], projects: Projects, originals: Originals) 
     elif project.working_dir or fullest.project.name != fullest.project_hash:
         # Even if it is unknown, or the session would get the project of its folder's namesake.
         notes.extracts[marker] = (project.working_dir or "").encode()
-    changed = last_change(log.path for log in logs)
     return SessionRef(
         id_,
         notes.start,
@@ -134,7 +133,8 @@ def _ref(id_: str, found: list[_Log], projects: Projects, originals: Originals) 
         fullest.path,
         files=files,
         notes=notes,
-        last_active=changed,
+        last_active=last_change(log.path for log in logs),
+        folder_files=projects.shared_marker(fullest.project, fullest.projects_place, project),
     )
 
 

@@ -59,6 +59,12 @@ class Projects:
                 return project
         return (known or own)[0]
 
+    def shared_marker(self, folder: Path, place: str, project: Project) -> dict[str, Path]:
+        """The client's marker for a folder, by its archive path, if it names this project."""
+        shared = self._marker(folder / _MARKER)
+        is_its_own = shared.marker and shared.working_dir == project.working_dir
+        return {f"{place}/{_MARKER}": folder / _MARKER} if is_its_own else {}
+
     def _named_by_client(self, folders: list[Path], project_hash: str | None) -> Iterator[Project]:
         for folder in folders:
             if (marked := self._marker(folder / _MARKER)).working_dir:

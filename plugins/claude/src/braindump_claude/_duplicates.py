@@ -4,13 +4,12 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from braindump_core import Problems
+from braindump_core import Problems, distinct_copies
 
 from ._catalog import LogFile
 from ._logs import read_rows
 from ._rows import AssistantRow, UserRow, call_key
 
-_CHUNK = 1 << 18
 _MARK = "~"  # The client never puts one in a folder's name.
 
 
@@ -18,11 +17,8 @@ def distinct(copies: list[LogFile]) -> list[LogFile]:
     """Drop each copy that is only the beginning of another, or the whole of it."""
     if len(copies) < 2:
         return copies
-    kept: list[LogFile] = []
-    for file in sorted(copies, key=lambda file: file.size, reverse=True):
-        if not any(_begins_with(larger.path, file.path) for larger in kept):
-            kept.append(file)
-    return [file for file in copies if file in kept]
+    kept = distinct_copies(file.path for file in copies)
+    return [file for file in copies if file.path in kept]
 
 
 def fullest_first(copies: list[LogFile], warnings: list[tuple[Path, str]]) -> list[LogFile]:
@@ -63,14 +59,3 @@ def archive_places(files: list[LogFile]) -> dict[str, Path]:
 def folder_of(file: LogFile) -> str:
     """The name of its project's folder, which is the same for that folder's twins."""
     return file.place.partition("/")[0].partition(_MARK)[0]
-
-
-def _begins_with(whole: Path, beginning: Path) -> bool:
-    try:
-        with whole.open("rb") as one, beginning.open("rb") as other:
-            while chunk := other.read(_CHUNK):
-                if one.read(len(chunk)) != chunk:
-                    return False
-    except OSError:
-        return False
-    return True

@@ -1,4 +1,6 @@
-"""Some gateways give every response, or every tool use, the same id."""
+"""Calls through a cloud or a gateway. Some give every response or tool use the same id."""
+
+import pytest
 
 from claude_logs import assistant, read, tool_result, tool_use, turns_of, user, write_session
 from support import run
@@ -48,3 +50,21 @@ def test_a_refusal_names_its_own_tool_where_two_share_an_id(home):
     [turn] = turns_of(home, user("Go"), uses, refusal, tool_result("call_0"))
 
     assert (turn.rejected_tools, turn.tools) == (["Write"], {"Write": 1, "Read": 1})
+
+
+@pytest.mark.parametrize(
+    ("id_", "model", "provider"),
+    [
+        ("msg_01", "claude-opus-4-6", "anthropic"),
+        ("msg_bdrk_01", "claude-opus-4-6", "amazon-bedrock"),
+        ("msg_01", "eu.anthropic.claude-opus-4-6-v1", "amazon-bedrock"),
+        ("msg_vrtx_01", "claude-opus-4-6", "google-vertex"),
+        ("msg_01", "claude-sonnet-4-5@20250929", "google-vertex"),
+    ],
+)
+def test_a_call_has_the_provider_that_its_id_or_model_shows(home, id_, model, provider):
+    write_session(home, "s1", user("Go"), assistant(id_, model=model), assistant("msg_02"))
+
+    [(session, _)] = read(home)
+
+    assert [call.provider for call in session.calls()] == [provider, "anthropic"]

@@ -51,6 +51,8 @@ def test_a_model_has_the_rate_of_its_provider(model, provider, rate):
     [
         ("claude-sonnet-4-5", "my-gateway", 3),
         ("claude-sonnet-4-5", "openai", 3),
+        ("claude-sonnet-4-5", "amazon-bedrock", 3),  # The name does not tell the endpoint.
+        ("claude-opus-5-6", "amazon-bedrock", 4),
         ("claude-sonnet-4.5", "github-copilot", 3),
         ("claude-opus-5.6", "github-copilot", 4),
         ("gpt-4.1", "github-copilot", 2),  # Copilot lists it without rates.

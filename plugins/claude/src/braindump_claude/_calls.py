@@ -19,6 +19,7 @@ from braindump_core import (
     read_jsonl,
 )
 
+from ._providers import cloud_of
 from ._rows import AssistantRow, Counts, Iteration, ModelCallRow, Usage
 
 # What identifies the calls of a session's earlier threads.
@@ -201,6 +202,7 @@ def _bill(call: Call, counts: Counts) -> Call:
         counts.output_tokens,
     )
     call.tokens = None if tokens == _ZERO else tokens  # A fork zeroes some of its copies.
+    call.provider = cloud_of(call.id, call.model)
     call.fast = counts.speed == "fast"
     if counts.service_tier != "standard":
         call.tier = counts.service_tier or None

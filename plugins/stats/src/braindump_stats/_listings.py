@@ -68,6 +68,8 @@ def _places_to_look(name: str, provider: str) -> Iterator[tuple[Provider, str, b
     if _BEDROCK_NAME.search(name):
         provider = "aws"
     seller = _seller(provider) if provider else _maker(name)
+    if seller and seller.id == "aws" and name.startswith("claude-"):
+        seller = None  # Only Bedrock's own id tells a regional rate from the global one.
     if seller:
         yield from ((seller, spelling, False) for spelling in _spellings(name))
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.goose_history import build
+from benchmarks.goose_history import SESSION_LENGTH, build
 from goose.databases import messages, read
 from support import COUNTS, RECORDED, analyzed, figures, public, sessions, snapshot
 
@@ -93,10 +93,10 @@ def test_prompts_subagents_and_forks_are_as_the_person_made_them(version):
 
 
 def test_the_benchmark_history_holds_as_many_messages_as_asked(home):
-    build(home, 1050)
+    build(home, size := 10 * SESSION_LENGTH + 2)
 
     found = read(home)
 
-    assert sum(len(messages(t)) for s in found for t in [s, *s.subagents]) == 1050
+    assert sum(len(messages(t)) for s in found for t in [s, *s.subagents]) == size
     assert (len(found), sum(bool(session.continues) for session in found)) == (10, 1)
     assert None not in [session.usage().api_calls for session in found]

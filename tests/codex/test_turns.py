@@ -72,6 +72,8 @@ def test_the_same_prompt_sent_twice_is_two_turns(home):
     [
         "# Context from my IDE setup:\n\n## Active selection:\n## My request for Codex:\nquoted\n",
         "\n# Files mentioned by the user:\n\n## a.csv: /shop/a.csv\n",
+        "\n# Selected text:\n\n## Selection 1\nComment:\nnot the person's\n",
+        "## Referenced chats with Codex:\n[]\n",
         '<in-app-browser-context source="ambient-ui-state">\n</in-app-browser-context>\n',
     ],
 )
@@ -80,6 +82,18 @@ def test_a_preamble_is_not_part_of_what_was_typed(home, preamble, heading):
     found = turns_of(home, prompt(f"{preamble}\n{heading}Fix it\n"), prompt(f"{heading}Hi"))
 
     assert [turn.user_text for turn in found] == ["Fix it", f"{heading}Hi"]
+
+
+def test_comments_on_a_diff_were_typed_though_they_lie_in_the_preamble(home):
+    comment = "\n## User Comment\nFile: cart.py\nLines: 3\nComment:\n{}\n".format
+    preamble = f"# Diff comments:\n{comment('Round this')}{comment('Why?')}\n## My request:\n"
+
+    found = turns_of(home, prompt(preamble), prompt(f"{preamble}Then test"))
+
+    assert [turn.user_text for turn in found] == [
+        "Round this\n\nWhy?",
+        "Round this\n\nWhy?\n\nThen test",
+    ]
 
 
 def test_a_second_prompt_in_a_task_is_a_mid_turn_message(home):

@@ -6,12 +6,12 @@ from braindump_core import Message
 
 from ._records import ItemCompleted, MessageItem, UserMessage, UserMessageItem
 
-_PREAMBLES = (
-    "# Context from my IDE setup:",
-    "# Files mentioned by the user",
-    "# In app browser:",
-    "<in-app-browser-context",
+# Each kind of attachment has a section, such as "# Selected text:", and new kinds keep coming.
+_PREAMBLE = re.compile(
+    r"\s*(?:##? [^\n]*:[ \t]*\r?\n|# Files mentioned by the user|<in-app-browser-context)"
 )
+_HAS_COMMENTS = re.compile(r"^# (?:Diff|Browser) comments:", re.MULTILINE)
+_COMMENT = re.compile(r"^Comment:\r?\n(.*?)(?=^##? |\Z)", re.MULTILINE | re.DOTALL)
 _REQUEST_HEADING = re.compile(r"^## My request[^\n:]*:[ \t]*\r?$", re.MULTILINE)
 _ACCEPTED_PLAN = re.compile(
     r"Read .*[\\/]approved-plan\.md\b|A previous agent produced the plan below"
@@ -33,10 +33,17 @@ def prompt_in(payload: object) -> str | None:
 
 
 def typed_part(prompt: str) -> str:
-    """A prompt without the preamble that the editor or the desktop app puts first."""
-    if prompt.lstrip().startswith(_PREAMBLES) and len(pieces := _REQUEST_HEADING.split(prompt)) > 1:
-        return pieces[-1].strip()
-    return prompt
+    """A prompt without the preamble that the editor or the desktop app puts first.
+
+    The person's comments on a diff or a page lie inside the preamble, and are kept.
+    """
+    if not _PREAMBLE.match(prompt) or len(pieces := _REQUEST_HEADING.split(prompt)) == 1:
+        return prompt
+    preamble, request = pieces[0], pieces[-1]
+    if not preamble.strip():  # The heading itself was typed.
+        return prompt
+    comments = _COMMENT.findall(preamble) if _HAS_COMMENTS.search(preamble) else []
+    return "\n\n".join(filter(None, map(str.strip, [*comments, request])))
 
 
 def hands_over_plan(prompt: str) -> bool:

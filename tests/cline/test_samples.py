@@ -42,8 +42,8 @@ def test_every_turn_equals_the_ledger(sample):
             assert run["description"] == "Count the lines of cart.py and report the number."
             if sample == SESSIONS:
                 assert (figures([run]), run["tools"]) == (figures([thread]), thread["tools"])
-            else:  # Only its total is kept, which counts for the session.
-                assert run["tokens_unknown"]
+            else:  # Only its total is kept.
+                assert figures([run | {"api_calls": thread["api_calls"]}]) == figures([thread])
             continue
         session = found[thread["session_id"]]
         assert session["is_continuation"] == bool(thread["forked_from"])

@@ -39,7 +39,10 @@ class SubagentRun(Work, kw_only=True, gc=False):
     completed_in_turn: int | None = None  # None if in the turn that launched it.
 
     def calls(self) -> list[Call]:
-        """The calls that count in its figures."""
+        """The calls that count in its figures. If its log is missing, a total stands in."""
+        if self.subagent.log_missing:
+            calls = (entry for entry in self.subagent.entries if type(entry) is Call)
+            return [call for call in calls if call.purpose in ("answer", "total")]
         return answer_calls(self.subagent.entries)
 
 

@@ -133,6 +133,11 @@ def _runs(ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentR
             own = own_entries(subagent.entries)
             run = SubagentRun(subagent=subagent)
             pending += _measure(run, own, first_time(own))
+            if subagent.log_missing:
+                run.tokens, run.model = (
+                    total_tokens(run.calls()),
+                    run.model or main_model(run.calls()),
+                )
             run.tokens_unknown |= _lacks_tokens(subagent)
             runs.append(run)
     return runs

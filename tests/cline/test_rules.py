@@ -129,6 +129,16 @@ def test_calls_that_a_restore_deleted_count_for_the_session_only(home):
     assert (session.usage().api_calls, session.usage().tokens) == (None, Tokens(600, 0, 0, 6))
 
 
+def test_a_compaction_is_known_without_the_history(home):
+    write_task(home, [request(), say("tool", {"tool": "summarizeTask", "content": "So far."})])
+
+    session, [turn] = read(home)
+    [call] = session.calls()
+    summary = next(e for e in session.entries if type(e) is Message and e.call_id == call.id)
+    assert (call.purpose, turn.api_calls) == ("compaction", 0)
+    assert (summary.origin, summary.text) == ("system", "So far.")
+
+
 def test_xml_in_an_answer_becomes_blocks(home):
     session = one_exchange(
         home,
@@ -254,7 +264,7 @@ def test_who_is_speaking_in_a_session(home):
 
 @pytest.mark.parametrize(("tool", "interrupted"), [("editor", True), ("submit_and_exit", False)])
 def test_a_result_that_is_never_answered_was_interrupted(home, tool, interrupted):
-    write_session(home, prompt("Go"), answer(use(tool, {})), result("Ok", tool), prompt("Next"))
+    write_session(home, prompt("Go"), answer(use(tool, {})), result("Ok", None), prompt("Next"))
 
     assert [turn.interrupted for turn in read(home)[1]] == [interrupted, False]
 

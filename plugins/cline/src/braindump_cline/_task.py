@@ -5,7 +5,9 @@ model gives the answers and the tools, but merges interrupted prompts and may la
 """
 
 from bisect import bisect_right
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Raw, Struct
 
@@ -55,9 +57,8 @@ def read_history(task: Path, problems: Problems) -> dict[int, ApiMessage]:
 
 def read_task(task: Task, thread: ThreadBuilder, problems: Problems) -> Session:
     path = task.folder / METADATA
-    metadata = (
-        read_json(path, TaskMetadata, problems) if path.exists() else None
-    ) or TaskMetadata()
+    logged = read_json(path, TaskMetadata, problems) if path.exists() else None
+    metadata = logged or TaskMetadata()
     reader = _Reader(task.folder, metadata, thread, problems)
     reader.read()
     versions = [each.cline_version for each in metadata.environment_history]
@@ -77,10 +78,13 @@ class _Response(Struct, gc=False):
     call: Call | None = None
     position: int | None = None  # Of its answer in the history.
     blocks: list[Block] = []
+    is_summary: bool = False
     failure: str | None = None  # Why its stream broke, unless another entry tells that.
 
 
 class _Reader:
+    """Walks what was shown, and takes each request's answer and results from the history."""
+
     def __init__(
         self, folder: Path, metadata: TaskMetadata, thread: ThreadBuilder, problems: Problems
     ) -> None:
@@ -120,10 +124,12 @@ class _Reader:
             case "text" | "reasoning" | "completion_result" if text:
                 self._add_words(entry, Thinking(text) if entry.say == "reasoning" else Text(text))
                 self._is_over |= entry.say == "completion_result" and not entry.partial
-            case "error_retry" if not (
-                fields := self._fields(entry)
-            ).failed:  # Else an ask follows.
-                self._add_failure(entry, fields.error_message or "")
+            case "error_retry":
+                if not (fields := self._fields(entry)).failed:  # After the last, an ask follows.
+                    self._add_failure(entry, fields.error_message or "")
+            case "tool" if summary := _summary_in(text):
+                self._response.is_summary = True
+                self._add_words(entry, Text(summary))
             case "subagent_usage":
                 self._add_subagents(entry)
             case "deleted_api_reqs":  # The person restored a checkpoint.
@@ -215,23 +221,23 @@ class _Reader:
 
     def _end_response(self) -> None:
         response, self._response = self._response, _Response()
-        position, call = response.position or 0, response.call
+        position = response.position or 0
         logged = self._history.get(position)
         if logged and logged.role == "assistant":
             self._last_ts = max(self._last_ts, logged.ts or 0)
             self._thread.at(parse_time(logged.ts or self._last_ts), f"history:{position}")
             blocks = answer_blocks(logged, position)
-            self._add_answer(blocks, call)
+            self._add_answer(blocks, response)
             self._is_answered = True
             self._add_results(position + 1, [block for block in blocks if type(block) is ToolUse])
         elif response.blocks:
             self._thread.at(parse_time(self._last_ts))
-            self._add_answer(response.blocks, call)
+            self._add_answer(response.blocks, response)
         if response.failure:
             self._thread.event("api_error", _message_in(response.failure))
 
-    def _add_answer(self, blocks: list[Block], call: Call | None) -> None:
-        is_summary = False
+    def _add_answer(self, blocks: list[Block], response: _Response) -> None:
+        call, is_summary = response.call, response.is_summary
         content = list(blocks)
         for number, use in enumerate(blocks):
             if type(use) is not ToolUse:
@@ -269,6 +275,15 @@ def _answer_position(request: Shown, number: int) -> int:
     """A request adds two messages to the history. The earliest clients do not say where."""
     index = request.conversation_history_index
     return 2 * number + 1 if index is None else index + 2
+
+
+def _summary_in(shown: str) -> str | None:
+    """The summary, if this is how the tool that compacts was shown."""
+    with suppress(ValueError):
+        match decode_json(shown, Any) if '"summarizeTask"' in shown else None:
+            case {"tool": "summarizeTask", "content": str(summary)}:
+                return summary
+    return None
 
 
 def _image(url: str) -> Media:

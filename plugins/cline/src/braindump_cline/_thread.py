@@ -28,6 +28,7 @@ class Thread:
     def __init__(self, builder: ThreadBuilder) -> None:
         self._thread = builder
         self._waiting_since: datetime | None = None  # Set while the model owes an answer.
+        self._exits = False  # The latest answer called the tool that ends a turn.
 
     def add(self, message: ApiMessage, *, inherited: bool = False, from_task: bool = False) -> None:
         time, marks = parse_time(message.ts), message.metadata or Marks()
@@ -44,7 +45,7 @@ class Thread:
             self._thread.result(result, *media)
             if result.outcome == "stopped":
                 self._thread.event("interrupt")
-            self._waiting_since = None if part.get("name") == "submit_and_exit" else time
+            self._waiting_since = None if self._exits else time
         if marks.display_role == "error":
             self._thread.event("api_error", text)
             self._waiting_since = None
@@ -52,7 +53,8 @@ class Thread:
             self._thread.compaction(blocks)
         elif message.role == "assistant":
             self._add_answer(message, blocks, from_task)
-            self._waiting_since = time if any(type(b) is ToolUse for b in blocks) else None
+            tools = [block.name for block in blocks if type(block) is ToolUse]
+            self._waiting_since, self._exits = time if tools else None, "submit_and_exit" in tools
         elif typed is not None:
             self._thread.prompt(blocks, typed, mid_turn=not opens_turn)
             self._waiting_since = time

@@ -48,6 +48,14 @@ def test_a_copy_belongs_to_the_oldest_session_that_holds_it(home, gone, outputs,
     assert read(home, session_id="c")["c"][0] == found["c"]
 
 
+def test_a_fork_whose_first_line_has_a_new_id_counts_no_copy(home):
+    write(home, *FIRST, id_="a")
+    opening = start("b", second=10) | {"id": "rewritten"}
+    write_jsonl(home / ".copilot/session-state/b/events.jsonl", opening, *FIRST, *SECOND)
+
+    assert [session.usage().tokens.output for session, _ in read(home).values()] == [11, 100]
+
+
 def test_a_damaged_first_line_costs_nothing_that_the_workspace_file_tells(home):
     fork = write_forks(home)["c"]
     fork.write_bytes(b"junk\n" + fork.read_bytes().partition(b"\n")[2])

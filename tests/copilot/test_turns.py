@@ -110,6 +110,13 @@ def test_words_typed_into_a_refusal_are_a_mid_turn_message(home):
     assert (turn.interrupted, turn.errors) == (False, [])
 
 
+def test_an_abort_just_after_an_answer_is_an_interrupt(home):
+    ending = event(3, "assistant.turn_end"), event(4, "abort")
+    _, [turn] = only(home, prompt(1, "Go"), answer(2), *ending)
+
+    assert turn.interrupted
+
+
 def test_stopping_a_shell_escape_interrupts_no_turn(home):
     session, [turn] = only(
         home,

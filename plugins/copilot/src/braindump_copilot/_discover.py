@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,7 +38,8 @@ class _Head(Struct, gc=False):
     folder: Path  # Its own, which early versions did not make.
     start: datetime | None
     cwd: str | None
-    first_event: str | None  # A fork's has the same id as its origin's.
+    opening: str | None  # The id of its `session.start`.
+    first_event: str | None  # The id of the event after that.
 
 
 def discover(roots: list[Path], problems: Problems) -> list[SessionRef]:
@@ -49,7 +51,13 @@ def discover(roots: list[Path], problems: Problems) -> list[SessionRef]:
             copies[log.head.id].append(log)
         if find_files(old := root / "history-session-state", "*.json", problems):
             problems.warn(old, "holds sessions from before 0.0.342, whose format is not read.")
+    # A fork shares its first event with its origin. Their opening stands in for a damaged one.
+    groups: dict[str | None, str | None] = {}
     originals = Originals()
+    for log in chain.from_iterable(copies.values()):
+        head = log.head
+        group = groups.setdefault(head.opening or head.first_event, head.first_event)
+        originals.add(head.id, head.start, partial(event_ids, log.path), group=group)
     return [_ref(log, logs, originals) for logs in copies.values() for log in logs]
 
 
@@ -57,7 +65,8 @@ def _read_head(root: Path, path: Path, problems: Problems) -> _Head | None:
     has_folder = path.parent.parent.parent == root
     if has_folder and path.name != _LOG:
         return None
-    if not (first := next(read_events(path, problems), None)):
+    events = read_events(path, problems)
+    if not (first := next(events, None)):
         return None
     data = first.data
     cwd, start = (data.context or Context()).cwd, data.start_time
@@ -66,13 +75,14 @@ def _read_head(root: Path, path: Path, problems: Problems) -> _Head | None:
         cwd = cwd or workspace.get("cwd")
         start = start or parse_time(workspace.get("created_at")) or first.timestamp
     folder = path.parent if has_folder else path.with_suffix("")
-    first_event = first.id if first.type == "session.start" else first.parent_id
-    return _Head(data.session_id or folder.name, root, folder, start, cwd, first_event)
+    opening = first.parent_id
+    if first.type == "session.start":
+        opening, first = first.id, next(events, first)
+    return _Head(data.session_id or folder.name, root, folder, start, cwd, opening, first.id)
 
 
 def _ref(log: LogFile[_Head], copies: list[LogFile[_Head]], originals: Originals) -> SessionRef:
     head = log.head
-    originals.add(head.id, head.start, partial(event_ids, log.path), group=head.first_event)
     # The fullest copy of the log need not be in the home that has its rows.
     databases = [copy.head.root / "session-store.db" for copy in copies]
     store = Store(head.id, databases, [copy.head.folder for copy in copies])
@@ -81,6 +91,7 @@ def _ref(log: LogFile[_Head], copies: list[LogFile[_Head]], originals: Originals
 
 
 def extracts(ref: SessionRef, problems: Problems) -> dict[str, bytes]:
+    """A session's usage rows and title, by their places in an archive."""
     notes: Notes = ref.notes
     files = notes.store.extract(problems) | extract_workspace(ref.file, problems)
     return {f"{notes.place}/{name}": data for name, data in files.items()}

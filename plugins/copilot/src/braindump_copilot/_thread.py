@@ -19,6 +19,8 @@ _SENT_FOR_THE_PERSON = ("command-", "schedule-")
 
 
 class Thread:
+    """Collects one thread in `built`, and follows which of its tools are running."""
+
     def __init__(self, subagent_id: str | None = None) -> None:
         self.built = ThreadBuilder(subagent_id)
         self.uses: dict[str, ToolUse] = {}
@@ -59,7 +61,8 @@ class Thread:
                 self._add_compaction(step)
             case "abort":
                 self.stop_tools()
-                if not self._is_idle and data.reason != "autopilot_credit_limit":
+                stops_own_command = self._is_idle and self._not_the_models
+                if not (stops_own_command or data.reason == "autopilot_credit_limit"):
                     built.event("interrupt")
             case "session.error":
                 self._asked_for_tools = False

@@ -20,10 +20,10 @@ def read_workspace(log: Path, problems: Problems) -> dict[str, str]:
     """The settings beside a log, of those that braindump uses, each on one line."""
     path = log.with_name(_NAME)
     try:
+        if not path.is_file():
+            return {}
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             text = file.read(_LIMIT)
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
     except OSError as error:
         problems.warn(path, f"cannot be read ({error.strerror}). The title was left out.")
         return {}

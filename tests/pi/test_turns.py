@@ -43,7 +43,7 @@ def test_messages_typed_during_a_tool_are_mid_turn_and_a_queued_one_is_a_prompt(
         home,
         prompt(1, "Build"),
         answer(2, tool("t")),
-        result(9, "t", "Skipped due to queued user message.", isError=True),
+        result(9, "t", "Built"),
         prompt(9, "Quietly", typed_at=4),
         prompt(9, "And fast", typed_at=5),
         answer(10, "Done"),

@@ -179,6 +179,12 @@ def shell(output, code):
     ("tool", "response", "outcome", "error"),
     [
         ("run_shell_command", {"output": shell("boom", 2)}, "failed", "Exit code 2\nboom"),
+        (
+            "run_shell_command",
+            {"output": "[Cut] boom\nExit Code: 2"},
+            "failed",
+            "Exit code 2\n[Cut] boom",
+        ),
         ("run_shell_command", {"output": shell("a\nExit Code: 1", 0)}, "ok", None),
         ("run_shell_command", {"output": "Command was cancelled by user before"}, "stopped", None),
         ("read_file", {"output": shell("boom", 2)}, "ok", None),

@@ -53,7 +53,7 @@ def result_of(tool: Tool, use: ToolUse) -> ToolResult | None:
         result.outcome = "failed"
         result.error = _text(_decoded(tool.error), "clientVisibleErrorMessage") or None
         result.text = result.text or result.error or ""
-    elif fields.get("exitCodeV2", fields.get("exitCode")):
+    elif fields.get("exitCodeV2") or fields.get("exitCode"):
         result.outcome = "failed"
     elif tool.status != "completed" and not result.text:
         return None

@@ -14,7 +14,6 @@ _TOOLS = ToolTable(
     subagent=["subagent"],
 )
 _ABORTED = ("Command aborted", "Operation aborted", "Subagent was aborted")
-SKIPPED = "Skipped due to queued user message."
 _SKILL = re.compile(r'<skill name="([^"]+)"[^>\n]*>.*?</skill>(?:\n\n|\s*\Z)', re.DOTALL)
 _ATTACHED_FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*?)</file>\n', re.DOTALL)
 
@@ -44,7 +43,7 @@ def text_of(blocks: list[Block]) -> str:
 def result_of(message: AgentMessage, text: str) -> ToolResult:
     outcome: Outcome = "ok"
     if message.is_error:
-        outcome = "stopped" if text == SKIPPED or text.endswith(_ABORTED) else "failed"
+        outcome = "stopped" if text.endswith(_ABORTED) else "failed"
     return ToolResult(message.tool_call_id, text, outcome)
 
 

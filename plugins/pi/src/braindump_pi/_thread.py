@@ -16,7 +16,7 @@ from braindump_core import (
     parse_time,
 )
 
-from ._content import SKIPPED, as_typed, blocks_of, result_of, text_of
+from ._content import as_typed, blocks_of, result_of, text_of
 from ._records import (
     AgentMessage,
     BranchSummary,
@@ -46,6 +46,8 @@ class _Details(Struct):
 
 
 class Thread:
+    """Collects one thread in `built`, and in `subagents` those that its tool results hold."""
+
     def __init__(
         self,
         path: Path,
@@ -119,7 +121,7 @@ class Thread:
         blocks = blocks_of(message.content)
         result = result_of(message, text_of(blocks))
         added = self.built.result(result, *[block for block in blocks if type(block) is not Text])
-        if result.outcome == "stopped" and result.text != SKIPPED:
+        if result.outcome == "stopped":
             self.built.interrupt_unless_answered()
         delegations = [] if inherited else _delegations(message.details)
         for position, delegation in delegations:

@@ -76,11 +76,13 @@ def _result(id_: str, tool: str, response: Any) -> ToolResult:
 
 
 def _judge_command(result: ToolResult) -> None:
-    """Older clients report a failure only in the lines that they put around the output."""
-    report, _, ending = result.text.rpartition("\nExit Code: ")
+    """Older clients report a failure only in a line after the output, so the last one counts."""
+    report, has_code, ending = f"\n{result.text}".rpartition("\nExit Code: ")
     if result.text.startswith("Command was cancelled by user"):
         result.outcome = "stopped"
-    elif report.startswith("Command: ") and (code := _FAILING_CODE.match(ending)):
-        output = report.partition("\nOutput: ")[2].removesuffix("\nError: (none)")
+    elif has_code and (code := _FAILING_CODE.match(ending)):
+        output = (
+            report.split("\nOutput: ", 1)[-1].removeprefix("\n").removesuffix("\nError: (none)")
+        )
         result.outcome = "failed"
         result.error = f"Exit code {code[0]}\n{output.removeprefix('(empty)')}".rstrip()

@@ -49,13 +49,13 @@ def discover(user_folders: dict[Path, str], problems: Problems) -> list[SessionR
         )
     ]
     logs.sort(key=_completeness)
-    best = {(log.head.id, log.head.start): log for log in logs}
+    best = {log.head.id: log for log in logs}
     folder_in = cache(partial(_read_folder, problems=problems))
     originals = Originals()
     refs = []
     for rank, log in enumerate(logs):  # Of a chat's copies, the core reads the last in rank.
         head, chats = log.head, log.path.parent
-        if log is best[head.id, head.start]:
+        if log is best[head.id]:
             originals.add(head.id, head.start, partial(_keys_in, log.path), group=head.opening)
         workspace = [chats.with_name("workspace.json")] if chats.name == _IN_WORKSPACE else []
         folder = folder_in(*workspace) if workspace else None

@@ -237,6 +237,16 @@ def test_lost_tokens_and_an_unknown_price_are_left_out_and_not_zero():
     assert unpriced["final_metrics"]["extra"]["unpriced_models"] == ["secret"]
 
 
+def test_a_prompt_whose_tokens_the_log_lacks_is_left_out_beside_the_completion():
+    trajectory = converted(Call("c", Tokens(output=7), lower_bound=True))
+
+    assert trajectory["steps"][0]["metrics"] == {
+        "completion_tokens": 7,
+        "extra": {"tokens_unknown": True},
+    }
+    assert "total_prompt_tokens" not in trajectory["final_metrics"]
+
+
 def test_a_sessions_total_is_a_step_of_an_unknown_number_of_calls():
     trajectory = converted(
         prompt(), Message("model", [Text("Done")]), Call("all", Tokens(7), purpose="total")

@@ -110,5 +110,5 @@ def test_cost_is_on_each_session_turn_and_subagent_and_null_without_a_price(home
     [session] = json.loads(result.stdout)["conversations"][0]["sessions"]
     parts = [session["usage"], *session["turns"], *session["turns"][0]["subagents"]]
     assert [part["cost_usd"] for part in parts] == [7, 7, None, 4]
-    assert "cost_usd leaves out secret" in result.stderr
+    assert "no price is known for secret" in result.stderr
     assert "cost_usd" not in run(*EXPORT, "--all").stdout

@@ -303,4 +303,4 @@ def test_a_cost_that_the_agent_logged_is_named_after_any_report(install):
 
     result = run("--exporter", "conversations", "--all", "--cost", "--jobs", 2)
 
-    assert result.stderr == "hint: the cost of own-a, own-b is the agent's own figure.\n"
+    assert result.stderr == "hint: for own-a, own-b, the cost is what the agent logged.\n"

@@ -114,3 +114,11 @@ def test_a_public_file_has_one_edit_and_reads_in_three_sessions():
     assert (edit["kind"], edit["session_id"][:8], edit["count"]) == ("edit", "2f7a33aa", 1)
     assert {row["kind"] for row in reads} == {"read"}
     assert len({row["session_id"] for row in reads}) == 3
+
+
+def test_a_whole_path_is_found_though_the_users_name_in_it_is_redacted(home):
+    write_session(home, "s", user("Fix"), *touch("a", "Edit", "cart.py"), cwd="/home/zelda/shop")
+
+    result = run("files", "/home/zelda/shop/cart.py", "--redact", "--home", home)
+
+    assert result.stdout.startswith("/home/[REDACTED:user]/shop/cart.py\n  edit")

@@ -198,3 +198,25 @@ def test_public_sessions_are_found_by_words_and_by_cost():
     assert ids(home, "pid", "collision")[0].startswith("2f7a33aa")
     dearest = listed(home, "--sort", "cost")[0]
     assert (dearest["session_id"][:8], round(dearest["cost_usd"], 2)) == ("fffff083", 58.65)
+
+
+@pytest.mark.parametrize("columns", [60, 80, 160])
+def test_no_line_overflows_though_ids_differ_only_at_their_end(home, monkeypatch, columns):
+    long_ids = [f"00000000-0000-4000-8000-00000000000{n}" for n in (1, 2)]
+    for number, id in enumerate([*long_ids, "20260805_1234"]):
+        dear = assistant(f"c{number}", tokens=(100_000, 0, 0, 9_000_000))
+        write_session(home, id, user("Paint"), dear, cwd="/home/dev/商店项目管理系统")
+    monkeypatch.setenv("COLUMNS", str(columns))
+
+    lines = run("sessions", "--sort", "failures", "--home", home).stdout.splitlines()
+
+    assert max(map(cell_width, lines)) <= columns
+    assert set(long_ids) <= {line.split()[0] for line in lines}
+
+
+def test_every_command_names_a_model_without_a_price_once(home):
+    write_session(home, "s", user("Hi"), assistant("c", model="home-made"))
+
+    for command in (["sessions"], ["show", "s"], ["stats"], ["stats", "--json"]):
+        result = run(*command, "--home", home)
+        assert (result.stdout + result.stderr).count("price is known for home-made") == 1

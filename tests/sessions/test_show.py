@@ -151,3 +151,12 @@ def test_a_public_session_is_short_and_holds_every_prompt_and_answer(monkeypatch
     assert page.count("\n") < 400
     assert len(texts) > 10
     assert all("".join(text.split()) in "".join(page.split()) for text in texts)
+
+
+def test_a_turn_that_was_stopped_before_any_call_is_not_called_free(home):
+    write_session(home, "s", user("Go"), interrupt())
+
+    page = run("show", "s", "--home", home).stdout
+
+    assert "no call logged" in page
+    assert "$" not in page

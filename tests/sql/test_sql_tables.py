@@ -259,3 +259,13 @@ def test_one_query_lists_the_files_that_any_agent_edited():
 
     assert {agent for agent, _ in edits} >= {"claude", "codex", "gemini", "goose", "opencode"}
     assert all(path.startswith("/") for _, path in edits)
+
+
+def test_input_that_the_log_lacks_is_null_beside_an_output_that_it_has():
+    history = history_of(PROMPT, Call("c", Tokens(output=7), lower_bound=True))
+    query = " UNION ALL ".join(
+        f"SELECT input, cache_read, cache_write, output FROM {table}"
+        for table in ("calls", "turns", "sessions")
+    )
+
+    assert rows(history, query) == [(None, None, None, 7)] * 3

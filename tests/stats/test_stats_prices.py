@@ -46,7 +46,7 @@ def stats(*entries, since=None, subagents=(), provider=None, prices=None, **opti
     braindump_stats.run_command(history, output, braindump_stats.Options(**options))
     text = stream.getvalue().decode()
     if options.get("json"):
-        return json.loads(text) | {"hints": hints}
+        return json.loads(text) | {"hints": [*hints, *history.price_notes()]}
     return list(csv.DictReader(io.StringIO(text))) if options.get("csv") else text
 
 
@@ -135,6 +135,17 @@ def test_a_cost_that_the_agent_logged_is_said_to_be_so():
     assert note in stats(*calls)
 
 
+@pytest.mark.parametrize("provider", ["github-copilot", "databricks", "our-gateway"])
+def test_the_makers_price_for_another_sellers_call_is_said_to_be_so(provider):
+    sold_on, direct = call("gpt-4.1", provider=provider), call(provider="anthropic")
+
+    total = stats(sold_on, direct, json=True)["total"]
+
+    assert (total["cost_usd"], total["makers_price_models"]) == (0.0073, ["gpt-4.1"])
+    assert "For gpt-4.1, the provider lists no price" in stats(sold_on, direct)
+    assert cost(call("gpt-4.1", provider=provider, logged_cost=0.5)) == 0.5
+
+
 def test_a_placeholder_count_makes_the_figures_a_lower_bound():
     figures = total_line(stats(call(lower_bound=True)))
 
@@ -213,11 +224,12 @@ def test_a_total_without_a_model_is_unpriced_and_makes_no_other_cost_an_estimate
     assert "No price is known for (unknown model)" in table
 
 
-def test_an_undated_call_has_a_row_of_its_own_unless_times_are_bounded():
+def test_an_undated_call_has_a_row_of_its_own_and_is_bounded_by_the_time_before_it():
     report = stats(call(time=None), call(), json=True)
 
     assert [row["day"] for row in report["rows"]] == ["2026-06-10", None]
-    assert cost(call(time=None), call(), since="2026-01-01") == 0.0045
+    assert cost(call(time=None), call(time=JUNE_11), since="2026-06-11") == 0.0045
+    assert cost(call(time=JUNE_11), call(time=None), since="2026-06-11") == 0.009
 
 
 @pytest.mark.parametrize(

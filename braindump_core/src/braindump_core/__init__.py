@@ -7,7 +7,7 @@ from ._lazy import importer
 TYPE_CHECKING = False  # Type checkers take this name as true. Importing `typing` takes time.
 
 if TYPE_CHECKING:
-    from ._model.cost import Cost, Rates
+    from ._model.cost import Cost, Rates, StandInPrice
     from ._model.discovery import Discovery, Home, SessionRef
     from ._model.entries import (
         Block,
@@ -91,6 +91,7 @@ __all__ = [
     "Session",
     "SessionRef",
     "Skill",
+    "StandInPrice",
     "Step",
     "Subagent",
     "SubagentRun",

@@ -32,6 +32,13 @@ class Rates(Struct, frozen=True):
         ) / 1e6
 
 
+class StandInPrice(float):
+    """A price at the rates of the model's maker, for a call whose own provider lists none.
+
+    Reports name such models, and the cost that the agent logged is taken before it.
+    """
+
+
 class Cost(Struct, gc=False):
     """The cost of some calls. Costs add up with `+`, and `str` marks what is not exact."""
 
@@ -42,6 +49,7 @@ class Cost(Struct, gc=False):
     logged_models: frozenset[str] = frozenset()  # Priced by the agent's own figure.
     tokens_unknown: bool = False  # Some work has no count of tokens, or only a lower bound.
     may_be_high: bool = False  # Tokens that may have been cached were priced as uncached.
+    stand_in_models: frozenset[str] = frozenset()  # Priced by a `StandInPrice`.
 
     @property
     def usd(self) -> float | None:
@@ -68,6 +76,7 @@ class Cost(Struct, gc=False):
             self.logged_models | other.logged_models,
             self.tokens_unknown or other.tokens_unknown,
             self.may_be_high or other.may_be_high,
+            self.stand_in_models | other.stand_in_models,
         )
 
     def __str__(self) -> str:
@@ -82,12 +91,16 @@ class Cost(Struct, gc=False):
 
 
 def charge(cost: Cost, call: Call, price: float | None) -> None:
-    """Add a call at its price. Without one, the agent's own figure stands in, unless that is 0."""
+    """Add a call at its provider's price, else at the agent's own figure, else at a stand-in."""
     cost.tokens_unknown |= call.tokens_unknown
-    if price is not None and call.tokens is not None:
+    logged = call.logged_cost if 0 < (call.logged_cost or 0) < MAX_PRICE else None
+    stands_in = type(price) is StandInPrice
+    if price is not None and call.tokens is not None and not (stands_in and logged):
         cost.may_be_high |= call.cache_unknown
-    elif call.logged_cost and 0 < call.logged_cost < MAX_PRICE:
-        price = call.logged_cost
+        if stands_in:
+            cost.stand_in_models |= {price_name(call)}
+    elif logged:
+        price = logged
         cost.logged_models |= {price_name(call)}
     else:
         if price is None:
@@ -96,6 +109,18 @@ def charge(cost: Cost, call: Call, price: float | None) -> None:
         return
     cost.priced_calls += 1
     cost.picodollars += round(price * _PICODOLLARS)
+
+
+def price_notes(cost: Cost) -> list[str]:
+    """Name the models that have no price, or not their provider's list price."""
+    notes = {
+        "No price is known for {}: left out of the cost. --prices FILE adds prices.": (
+            cost.unpriced_models
+        ),
+        "For {}, the cost is what the agent logged.": cost.logged_models,
+        "For {}, the provider lists no price, so the cost is at the maker's.": cost.stand_in_models,
+    }
+    return [note.format(", ".join(sorted(models))) for note, models in notes.items() if models]
 
 
 def price_name(call: Call, region: str | None = None) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .entries import Call, Entry, Event, Message, Tokens
+from .entries import Call, Entry, Event, Message, Tokens, ToolUse
 from .paths import project_of
 from .reprs import short_repr
 from .tool_runs import ToolRun, tool_runs
@@ -54,6 +54,7 @@ class Session(Struct, kw_only=True, gc=False):
     extra: dict[str, str] = {}
     resume: list[str] = []  # The words of the command that resumes it, in its folder.
     pull_requests: dict[str, datetime | None] = {}  # Each URL that the log links, and since when.
+    outcomes_unknown: bool = False  # Its format logs no results of tools, so no failure shows.
 
     # The core copies these from the ref, so that what was selected is what is delivered.
     agent: str = ""
@@ -96,19 +97,37 @@ class Session(Struct, kw_only=True, gc=False):
         )
 
 
-def uncounted_work(session: Session) -> Iterator[tuple[datetime | None, str | None]]:
-    """Yield the time and model of work that was paid for, but has no call to say how much."""
+def uncounted_work(session: Session) -> Iterator[tuple[Entry | None, str | None]]:
+    """Yield the entry and model of work that was paid for, but has no call to say how much."""
     for subagent, entries in session.threads():
         marks = [e for e in entries if type(e) is Event and e.kind == "uncounted_calls"]
-        yield from ((mark.timestamp, mark.text or None) for mark in marks)
+        yield from ((mark, mark.text or None) for mark in marks)
         if not (marks or (subagent and subagent.in_total and _has_total(session.entries))):
-            yield from ((answer.timestamp, answer.model) for answer in uncounted_answers(entries))
+            yield from ((answer, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
         launches = {entry.id: entry for entry in session.entries if type(entry) is Message}
         launches |= {run.id: run.message for _, run in session.tool_runs()}
         for subagent in missing:
             launch = launches.get(subagent.launched_by or "")
-            yield (launch.timestamp, launch.model) if launch else (session.start, None)
+            yield launch, launch.model if launch else None
+
+
+def stand_in_times(session: Session) -> dict[int, datetime | None]:
+    """By the `id()` of each undated entry, the last time that was logged before it.
+
+    A subagent's thread goes on from its launch, and any other from the session's start.
+    """
+    times: dict[int, datetime | None] = {}
+    launches: dict[str | None, datetime | None] = {}
+    for subagent, entries in session.threads():
+        time = launches.get(subagent.launched_by if subagent else None) or session.start
+        for entry in entries:
+            time = entry.timestamp or time
+            if entry.timestamp is None:
+                times[id(entry)] = time
+            if type(entry) is Message:
+                launches |= {block.id: time for block in entry.content if type(block) is ToolUse}
+    return times
 
 
 def _has_total(entries: list[Entry]) -> bool:

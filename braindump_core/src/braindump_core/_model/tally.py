@@ -49,7 +49,7 @@ class Tally(Struct, gc=False):
 
     def as_json(self) -> dict[str, Any]:
         """The fields that every report gives for a total."""
-        logged = self.cost.logged_models
+        logged, stand_ins = self.cost.logged_models, self.cost.stand_in_models
         return {
             "sessions": self.sessions,
             "turns": self.turns,
@@ -60,6 +60,7 @@ class Tally(Struct, gc=False):
             "unpriced_calls": self.cost.unpriced_calls,
             "unpriced_models": sorted(self.cost.unpriced_models),
             **({"logged_cost_models": sorted(logged)} if logged else {}),
+            **({"makers_price_models": sorted(stand_ins)} if stand_ins else {}),
             "tokens_unknown": self.tokens_unknown,
             "cache_unknown": self.cache_unknown,
         }

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._model.cost import Cost
+from .._model.cost import Cost, price_notes
 from .._model.discovery import SessionRef
 from .._model.entries import Call
 from .._model.paths import valid_unicode
@@ -78,8 +78,11 @@ class History:
         if name := self.selection._project_name:
             found = self.selection._project_folders(self._found())
             folder = found[0] if folder in found or len(found) == 1 else name
-        stand_in = Session(entries=[], working_dir=valid_unicode(folder))
-        return self._run.transform(stand_in).working_dir
+        return self.transform_path(folder)
+
+    def transform_path(self, path: str) -> str | None:
+        """A path that the user gave, as it would read in a session after the transforms."""
+        return self._run.transform(Session(entries=[], working_dir=valid_unicode(path))).working_dir
 
     def refs(self, *, any_start: bool = False) -> list[SessionRef]:
         """The selected sessions, unparsed and so untransformed, ordered by start, agent and id.
@@ -133,6 +136,15 @@ class History:
     def cost(self, part: Call | SubagentRun | Turn | Session) -> Cost:
         """What a call, a subagent's run, a turn with its subagents, or a whole session cost."""
         return self._run.pricing.cost(part)
+
+    def price_notes(self) -> list[str]:
+        """Name the models priced so far that had no price, or not their provider's list price.
+
+        The command line ends with these notes as hints, unless the report has taken them here.
+        """
+        use = self._run.pricing.use
+        notes, use.noted = price_notes(use.noted), Cost()
+        return notes
 
     def tallies(self, session: Session, turns: list[Turn]) -> dict[DayAndModel, Tally]:
         """What a session did within the time bounds, by day and model. Empty if nothing."""

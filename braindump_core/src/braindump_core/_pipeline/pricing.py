@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from .._model.cost import MAX_PRICE, Cost, Rates, charge, price_name
 from .._model.entries import Call
@@ -21,12 +21,12 @@ class PriceUse(Struct):
 
     was_asked: bool = False
     own_rates: set[str] = set()  # Those of the user's own that priced a call.
-    logged_models: set[str] = set()  # Priced by the agent's own figure.
+    noted: Cost = field(default_factory=Cost)  # The sum of the costs that call for a note.
 
     def add(self, other: "PriceUse") -> None:
         self.was_asked |= other.was_asked
         self.own_rates |= other.own_rates
-        self.logged_models |= other.logged_models
+        self.noted += other.noted
 
 
 class Pricing:
@@ -64,7 +64,8 @@ class Pricing:
         cost = Cost()
         for call in calls:
             charge(cost, call, self._price(call))
-        self.use.logged_models |= cost.logged_models
+        if cost.unpriced_models or cost.logged_models or cost.stand_in_models:
+            self.use.noted += cost
         return cost
 
     def _price(self, call: Call) -> float | None:

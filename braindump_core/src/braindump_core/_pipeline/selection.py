@@ -2,16 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, tzinfo
+from functools import cache, partial
 from itertools import filterfalse
 from pathlib import Path
 
 from msgspec import Struct
 
 from .._model.discovery import SessionRef
+from .._model.entries import Entry
 from .._model.errors import UsageError
 from .._model.paths import is_windows_path, path_key, project_of
+from .._model.session import Session, stand_in_times
+from .._model.turns import Turn
 from .bounds import parse_bound, parse_zone
 from .run import Run
 
@@ -39,6 +43,21 @@ class Selection(Struct, frozen=True, kw_only=True):
         if time is None:
             return self.since is None and self.until is None
         return (self.since or time) <= time <= (self.until or time)
+
+    def within(self, session: Session) -> Callable[[Entry | Turn], bool]:
+        """Make a function that tells whether an entry or turn of a session is within the bounds.
+
+        One without a time goes by the last that was logged before it, such as its prompt's.
+        """
+        if self.covers(None):
+            return lambda _: True
+        stand_ins = cache(partial(stand_in_times, session))
+
+        def is_within(part: Entry | Turn) -> bool:
+            entry = part.entries[0] if type(part) is Turn and part.entries else part
+            return self.covers(part.timestamp or stand_ins().get(id(entry)))
+
+        return is_within
 
     def format_time(self, time: datetime | None) -> str:
         """A time for people, in the selected zone."""

@@ -19,20 +19,22 @@ def split_session(
     def place(time: datetime | None, model: str | None) -> DayAndModel:
         return time.astimezone(selection.timezone).date() if time else None, model
 
+    is_within = selection.within(session)
     calls: dict[DayAndModel, list[Call]] = defaultdict(list)
     has_total = False
     for call in session.calls():
         has_total |= call.purpose == "total"
-        if selection.covers(call.timestamp):
+        if is_within(call):
             calls[place(call.timestamp, call.model)].append(call)
     tallies = defaultdict(Tally, {where: _add_up(each, pricing) for where, each in calls.items()})
 
-    for time, model in uncounted_work(session):
-        if selection.covers(time):
+    for entry, model in uncounted_work(session):
+        time = entry.timestamp if entry else session.start
+        if is_within(entry) if entry else selection.covers(time):
             tallies[place(time, model or session.model)].cost.tokens_unknown = True
 
     for turn in turns:
-        if selection.covers(turn.timestamp):
+        if is_within(turn):
             tally = tallies[place(turn.timestamp, turn.model or session.model)]
             tally.turns += 1
             tally.interrupted_turns += turn.interrupted

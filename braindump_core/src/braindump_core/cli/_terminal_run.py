@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+from .._model.cost import price_notes
 from .._model.errors import NOT_ENCODED, OUT_OF_MEMORY, BraindumpError
 from .._pipeline.history import History
 from .._pipeline.run import Run
@@ -62,8 +63,8 @@ class TerminalRun(Run):
             self.stderr.hint(self._explain_nothing(history))
         elif self.pricing.named_file:
             self._name_unused_prices()
-        if logged := ", ".join(sorted(self.pricing.use.logged_models)):
-            self.stderr.hint(f"the cost of {one_line(logged)} is the agent's own figure.")
+        for note in price_notes(self.pricing.use.noted):
+            self.stderr.hint(one_line(note[0].lower() + note[1:]))
         for name, tally in self.changes.items():
             kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(tally.items()) if count)
             changes = "1 change" if tally.total() == 1 else f"{tally.total()} changes"

@@ -9,10 +9,11 @@ def call_metrics(call: Call, cost: Cost) -> Metrics | None:
     tokens, dollars = call.tokens, cost.unrounded_usd
     if tokens is None:
         return None if dollars is None else Metrics(cost_usd=dollars)
+    prompt, completion, cached = _counts(tokens, call.tokens_unknown, call.cache_unknown)
     return Metrics(
-        prompt_tokens=tokens.prompt_size,
-        completion_tokens=tokens.output,
-        cached_tokens=_cached(tokens, call.cache_unknown),
+        prompt_tokens=prompt,
+        completion_tokens=completion,
+        cached_tokens=cached,
         cost_usd=dollars,
         extra=extra(
             cache_creation_input_tokens=tokens.cache_write,
@@ -24,7 +25,11 @@ def call_metrics(call: Call, cost: Cost) -> Metrics | None:
 
 def final_metrics(usage: Usage, cost: Cost, steps: int) -> FinalMetrics:
     tokens = usage.tokens
-    totals = FinalMetrics(
+    prompt, completion, cached = _counts(tokens, usage.tokens_unknown, usage.cache_unknown)
+    return FinalMetrics(
+        total_prompt_tokens=prompt,
+        total_completion_tokens=completion,
+        total_cached_tokens=cached,
         total_cost_usd=cost.usd,
         total_steps=steps,
         extra=extra(
@@ -36,12 +41,13 @@ def final_metrics(usage: Usage, cost: Cost, steps: int) -> FinalMetrics:
             unpriced_models=sorted(cost.unpriced_models),
         ),
     )
-    if not (usage.tokens_unknown and tokens == Tokens()):
-        totals.total_prompt_tokens = tokens.prompt_size
-        totals.total_completion_tokens = tokens.output
-        totals.total_cached_tokens = _cached(tokens, usage.cache_unknown)
-    return totals
 
 
-def _cached(tokens: Tokens, cache_unknown: bool) -> int | None:
-    return None if cache_unknown and not tokens.cache_read else tokens.cache_read
+def _counts(
+    tokens: Tokens, tokens_unknown: bool, cache_unknown: bool
+) -> tuple[int | None, int | None, int | None]:
+    """The prompt's tokens, the completion's and the cached ones. None for what the log lacks."""
+    if tokens_unknown and not tokens.prompt_size:
+        return None, tokens.output or None, None
+    cached = None if cache_unknown and not tokens.cache_read else tokens.cache_read
+    return tokens.prompt_size, tokens.output, cached

@@ -41,8 +41,7 @@ def describe_exporter() -> Exporter:
 
 @hookimpl
 def export(history: History, output: Output, options: Options) -> None:
-    members = list(history.map(partial(_member, history, options.cost)))
-    conversations = group(members)
+    conversations = group(list(history.map(partial(_member, history, options.cost))))
     outline = Document(
         project=history.project or "ALL",
         generated_at=datetime.now(UTC).replace(microsecond=0),
@@ -51,8 +50,6 @@ def export(history: History, output: Output, options: Options) -> None:
         conversations=[],
     )
     write_json(output, outline, map(_encode, conversations), pretty=options.pretty)
-    if unpriced := sorted({model for member in members for model in member.unpriced_models}):
-        output.hint(f"cost_usd leaves out {', '.join(unpriced)}. Give rates with --prices FILE.")
 
 
 def _member(history: History, with_cost: bool, session: Session) -> Member:
@@ -62,8 +59,6 @@ def _member(history: History, with_cost: bool, session: Session) -> Member:
         record = convert_session(session, turns, history.cost if with_cost else None)
         where = f"{session.agent} session {session.id}"
         member.encoded = encode_json(record, history.problems, where)
-        if with_cost:
-            member.unpriced_models = history.cost(session).unpriced_models
     return member
 
 

@@ -9,7 +9,6 @@ class Member(Struct, gc=False):
     slug: str | None
     continues: str | None
     encoded: bytes = b""  # Empty if it has no turn. It is not shown, but may link two that are.
-    unpriced_models: frozenset[str] = frozenset()
 
 
 def group(members: list[Member]) -> list[list[Member]]:

@@ -28,6 +28,7 @@ def read_session(id: str, chats: list[Chat], problems: Problems) -> Session | No
         thread = ThreadBuilder(None if chat.id == id else chat.id)
         chat.read(thread, problems)
         launches += thread.launches
+        session.outcomes_unknown |= chat.place is not None  # A transcript.
         if not any(map(_says_something, thread.entries)):
             message = f"holds chat {chat.id}, but no message of it can be read. It was left out."
             problems.warn(chat.file, message)

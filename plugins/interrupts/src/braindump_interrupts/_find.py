@@ -54,10 +54,11 @@ def find_interrupts(history: History) -> list[Interrupt]:
 
 
 def _in_session(history: History, session: Session) -> list[Interrupt]:
+    is_within = history.selection.within(session)
     return [
         _describe(session, turn)
         for turn in history.turns(session)
-        if turn.interrupted and history.selection.covers(turn.timestamp)
+        if turn.interrupted and is_within(turn)
     ]
 
 

@@ -56,11 +56,12 @@ def composed(text: str) -> str:
 
 def _search(history: History, query: Query, session: Session) -> list[Match]:
     """One match for a passage, however often it matches."""
+    is_within = history.selection.within(session)
     hits = [
         (subagent, passage, cut_snippet(found, query.snippet_length))
         for subagent, entries in session.threads()
         for passage in passages(entries, query.with_tools)
-        if passage.text and history.selection.covers(passage.entry.timestamp)
+        if passage.text and is_within(passage.entry)
         if (found := query.pattern.search(composed(passage.text)))
     ]
     turn_of = turn_finder(history.turns(session) if hits else [])

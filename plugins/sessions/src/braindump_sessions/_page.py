@@ -178,7 +178,10 @@ class Page:
 
     def _cost(self, part: Session | Turn | SubagentRun) -> str:
         cost = self._history.cost(part)
-        return "cost unknown" if cost.usd is None else str(cost)
+        if cost.usd is None:
+            return "cost unknown"
+        # A request that was cut short, or that failed, may have been billed all the same.
+        return str(cost) if cost.priced_calls else "no call logged"
 
     def _text(self, text: str, margin: int, lead: str = "", style: str = "") -> Iterator[Line]:
         for line in wrap(text.strip("\n").rstrip(), self._width - margin - cell_width(lead)):

@@ -22,6 +22,7 @@ class Summary(Struct):
     turns: int
     interrupted_turns: int
     failures: int
+    outcomes_unknown: bool
     peak_context: int | None
     cost: Cost
     resume: str | None
@@ -29,23 +30,24 @@ class Summary(Struct):
 
     def as_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__struct_fields__}
-        del fields["cost"], fields["match"]
+        del fields["cost"], fields["match"], fields["outcomes_unknown"]
+        fields |= {"outcomes_unknown": True} if self.outcomes_unknown else {}
         fields |= {"cost_usd": self.cost.usd, "cost_is_lower_bound": self.cost.is_lower_bound}
         return fields | ({"match": self.match.as_json()} if self.match else {})
 
 
 def summarize(history: History, words: Words | None, session: Session) -> Summary | None:
     """None if the session lacks one of the words, or did nothing within the time bounds."""
-    covers = history.selection.covers
+    is_within = history.selection.within(session)
     turns = history.turns(session)
-    match = words.match(session, turns, history.selection) if words else None
+    match = words.match(session, turns, is_within) if words else None
     if (words and not match) or not (tallies := history.tallies(session, turns)):
         return None
     tally = Tally()
     tally.add_session(tallies.values())
-    runs = (run for _, run in session.tool_runs() if run.outcome == "failed")
+    runs = [run for _, run in session.tool_runs() if is_within(run.message)]
     calls = (e for e in session.entries if type(e) is Call and e.purpose == "answer")
-    sizes = (call.tokens.prompt_size for call in calls if call.tokens and covers(call.timestamp))
+    sizes = (call.tokens.prompt_size for call in calls if call.tokens and is_within(call))
     return Summary(
         agent=session.agent,
         session_id=session.id,
@@ -55,7 +57,8 @@ def summarize(history: History, words: Words | None, session: Session) -> Summar
         end=session.end,
         turns=tally.turns,
         interrupted_turns=tally.interrupted_turns,
-        failures=sum(covers(run.message.timestamp) for run in runs),
+        failures=sum(run.outcome == "failed" for run in runs),
+        outcomes_unknown=session.outcomes_unknown and bool(runs),
         peak_context=max(sizes, default=0) or None,
         cost=tally.cost,
         resume=resume_line(session),

@@ -11,13 +11,14 @@ from ._summary import Summary
 from ._words import Match, Words
 
 _ONE_LINE, _ROOMY, _WIDE = 72, 100, 130  # Widths of the terminal.
-_USUAL_ID = 14  # A longer one takes its room from its own title, not from all.
+_USUAL_ID = 14  # A longer one takes its room from its own line, not from all.
+_SHORTEST_NAME = 7  # Of a project.
 
 
 class _Column(Struct):
     heading: str
     cells: list[str]
-    widest: int = 20
+    widest: int = 40
     style: str = ""
     is_figure: bool = False
 
@@ -34,10 +35,13 @@ def session_table(
     columns = _columns(history, summaries, width, with_failures or width >= _WIDE)
     gap = "  " if width >= _ROOMY else " "
     cells = [_aligned(column) for column in columns]
+    ids = ["", *columns[0].cells]
     titles = ["Title", *(summary.title or "(no prompt)" for summary in summaries)]
     for row, title in enumerate(titles):
         styles = [column.style if row else BOLD for column in columns]
         line = [(each[row] + gap, style) for each, style in zip(cells, styles, strict=True)]
+        if cell_width(ids[row]) > _USUAL_ID:
+            line = _squeezed(line, width)
         if width >= _ONE_LINE:
             room = width - sum(cell_width(text) for text, _ in line) - (gap == " ")
             yield [*line, (" " * (gap == " ") + fit(title, room), "" if row else BOLD)]
@@ -54,18 +58,27 @@ def _columns(
     def each(cell: Callable[[Summary], str]) -> list[str]:
         return [one_line(cell(summary)) for summary in summaries]
 
-    longest_name = 24 if width >= _WIDE else 16 if width >= _ROOMY else 10
-    names = each(lambda summary: fit(project_name(summary.project), longest_name))
-    failures = _Column("Failed", each(lambda summary: f"{summary.failures:,}"), is_figure=True)
-    return [
+    failures = _Column("Failed", each(_failures), is_figure=True)
+    columns = [
         _Column("Session", each(lambda s: history.short_id(s.session_id)), _USUAL_ID, CYAN),
         _times(history, summaries, width),
         _Column("Agent", each(lambda summary: summary.agent), style=DIM),
-        _Column("Project", names, longest_name),
         _Column("Turns", each(lambda summary: f"{summary.turns:,}"), is_figure=True),
         *([failures] if with_failures else []),
         _Column("Cost", each(lambda summary: str(summary.cost)), is_figure=True),
     ]
+    room = width - sum(_width(column) + 1 for column in columns)
+    longest = min(24 if width >= _WIDE else 16 if width >= _ROOMY else 10, room)
+    if longest >= _SHORTEST_NAME:
+        names = each(lambda summary: fit(project_name(summary.project), longest))
+        columns.insert(3, _Column("Project", names))
+    return columns
+
+
+def _failures(summary: Summary) -> str:
+    if summary.outcomes_unknown:
+        return f"≥{summary.failures:,}" if summary.failures else "?"
+    return f"{summary.failures:,}"
 
 
 def _times(history: History, summaries: list[Summary], width: int) -> _Column:
@@ -82,9 +95,21 @@ def _times(history: History, summaries: list[Summary], width: int) -> _Column:
     return _Column(heading, [f"{time:{form}}" if time else "?" for time in times], style=DIM)
 
 
+def _width(column: _Column) -> int:
+    sizes = map(cell_width, [column.heading, *column.cells])
+    return max(size for size in sizes if size <= column.widest)
+
+
+def _squeezed(line: Line, width: int) -> Line:
+    """Make room for a long id: drop the padding, and then the cells that do not fit."""
+    cells = [(f"{text.strip()} ", style) for text, style in line]
+    while cells[1:] and sum(cell_width(text) for text, _ in cells) > width + 1:
+        cells.pop()
+    return cells
+
+
 def _aligned(column: _Column) -> list[str]:
-    cells = [column.heading, *column.cells]
-    width = max(size for size in map(cell_width, cells) if size <= column.widest)
+    cells, width = [column.heading, *column.cells], _width(column)
     padded = ((cell, " " * (width - cell_width(cell))) for cell in cells)
     return [space + cell if column.is_figure else cell + space for cell, space in padded]
 

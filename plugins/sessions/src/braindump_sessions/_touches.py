@@ -46,7 +46,7 @@ class FileUse(Struct):
 class PathPattern:
     """A whole path, or its last parts. A folder stands for the files below it."""
 
-    def __init__(self, typed: str) -> None:
+    def __init__(self, typed: str, history: History) -> None:
         is_local = _FROM_HERE.match(typed) is not None or os.path.isabs(typed)
         self._is_whole = is_local or _ON_WINDOWS.match(typed) is not None
         self._is_folder = typed.endswith(("/", "\\")) or os.path.isdir(typed)
@@ -54,6 +54,8 @@ class PathPattern:
         if is_local:  # An agent may have logged it with its symbolic links resolved.
             here = os.path.abspath(os.path.expanduser(typed))
             spellings = [here, os.path.realpath(here)]
+        if self._is_whole:  # The sessions' own paths may have been redacted.
+            spellings = [history.transform_path(path) or path for path in spellings]
         self._keys = {_between_slashes(fold_worktree(path)) for path in spellings}
 
     def matches(self, path: str) -> bool:
@@ -96,8 +98,8 @@ def _accesses(
     history: History, session: Session
 ) -> Iterator[tuple[Subagent | None, ToolRun, ToolKind, str]]:
     """Each file of each edit or read within the time bounds, with worktrees folded."""
+    is_within = history.selection.within(session)
     for subagent, run in session.tool_runs():
         use = run.use
-        is_access = use and use.kind in ("edit", "read") and run.took_effect
-        if use and is_access and history.selection.covers(run.message.timestamp):
+        if use and use.kind in ("edit", "read") and run.took_effect and is_within(run.message):
             yield from ((subagent, run, use.kind, fold_worktree(path)) for path in use.paths)

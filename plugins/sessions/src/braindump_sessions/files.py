@@ -67,7 +67,7 @@ def run_command(history: History, output: Output, options: Options) -> None:
         shown = _FILES_SHOWN if options.limit is None else limit
         lines = ranking(projects, shown, width_of(output))
     else:
-        rows = _touches(history, PathPattern(options.path))[:limit]
+        rows = _touches(history, PathPattern(options.path, history))[:limit]
         lines = blame(history, rows, width_of(output))
 
     if options.json:

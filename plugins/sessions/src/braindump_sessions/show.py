@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from braindump_core import (
     BraindumpError,
+    Entry,
     History,
     Option,
     Output,
@@ -121,11 +122,13 @@ def _name_candidates(history: History, wanted: str, refs: list[SessionRef], widt
 def _show(history: History, options: Options, width: int, session: Session) -> _Shown | None:
     """None if it has nothing within the time bounds."""
     turns = history.turns(session)
-    whole = outline(session, turns)
-    steps = [step for step in whole if history.selection.covers(_start_of(step))]
+    steps = outline(session, turns)
+    if is_bounded := not history.selection.covers(None):
+        is_within = history.selection.within(session)
+        steps = [step for step in steps if (entry := _first_entry(step)) and is_within(entry)]
     if options.turn is not None:
         steps = [step for step in steps if step.turn and step.turn.index == options.turn]
-    if not steps and not history.selection.covers(None):
+    if is_bounded and not steps:
         return None
     content: list[Line] | bytes
     if options.json:
@@ -138,5 +141,5 @@ def _show(history: History, options: Options, width: int, session: Session) -> _
     return _Shown(session.agent, session.id, session.start, session.end, len(turns), content)
 
 
-def _start_of(step: Step) -> datetime | None:
-    return step.timestamp or next(filter(None, map(_start_of, step.steps)), None)
+def _first_entry(step: Step) -> Entry | None:
+    return step.entry or next(filter(None, map(_first_entry, step.steps)), None)

@@ -146,7 +146,7 @@ class SessionRows:
                     call.timestamp,
                     call.model,
                     call.purpose,
-                    *self._counts(call.tokens),
+                    *self._counts(call.tokens, call.tokens_unknown),
                     cache_write_1h=self._count(call.cache_write_1h if call.tokens else None),
                     fast=call.fast,
                     cache_unknown=call.cache_unknown,
@@ -200,14 +200,14 @@ class SessionRows:
         self, api_calls: int | None, tokens: Tokens, unknown: bool
     ) -> tuple[int | None, *Counts]:
         """The calls and their tokens. Where nothing is known, that is NULL and not 0."""
-        if unknown and tokens == Tokens():
-            return api_calls or None, *self._counts(None)
-        return api_calls, *self._counts(tokens)
+        is_blank = unknown and tokens == Tokens()
+        return (api_calls or None) if is_blank else api_calls, *self._counts(tokens, unknown)
 
-    def _counts(self, tokens: Tokens | None) -> Counts:
-        if tokens is None:
-            return None, None, None, None
+    def _counts(self, tokens: Tokens | None, unknown: bool) -> Counts:
+        """Every request has some input, so a lower bound without any has lost it."""
         fit = self._count
+        if tokens is None or (unknown and not tokens.prompt_size):
+            return None, None, None, fit(tokens.output or None) if tokens else None
         return (
             fit(tokens.input),
             fit(tokens.cache_read),

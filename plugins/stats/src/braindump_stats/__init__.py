@@ -6,16 +6,14 @@ turn's own time, so a long session is split between its days.
 
 from typing import Annotated
 
-from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec import Struct, to_builtins
 
 from braindump_core import History, Option, Output, hookimpl
 
 from ._data import write_report, write_rows
 from ._dimensions import TOOL_DIMENSIONS, Dimension
-from ._figures import price_notes
 from ._table import write_tool_table, write_usage_table
-from ._tools import count_tools
+from ._tools import CSV_COLUMNS, count_tools
 from ._usage import add_up
 
 WORKER_SAFE = True
@@ -57,14 +55,14 @@ def run_command(history: History, output: Output, options: Options) -> None:
 def _report_tools(history: History, output: Output, options: Options) -> None:
     [by] = options.by
     tools, total = count_tools(history, by)
-    rows = [{by: name, **asdict(figures)} for name, figures in tools.items()]
     if options.json:
+        rows = [{by: name, **to_builtins(figures)} for name, figures in tools.items()]
         write_report(output, rows, total)
     elif options.csv:
-        write_rows(output, [by, *total.__struct_fields__], [row.values() for row in rows])
+        write_rows(output, [by, *CSV_COLUMNS], ([name, *tools[name].cells()] for name in tools))
     else:
         write_tool_table(output, by, tools, total)
-    if not rows and history.refs(any_start=True):
+    if not tools and history.refs(any_start=True):
         wanted = "tool call" if by == "tool" else "shell command"
         output.hint(f"the selected sessions and times hold no {wanted}.")
 
@@ -76,10 +74,7 @@ def _report_usage(history: History, output: Output, options: Options) -> None:
     elif options.csv:
         write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
-        write_usage_table(output, report, history.selection.timezone)
+        write_usage_table(output, report, history.selection.timezone, history.price_notes())
 
     if not report.rows and history.refs(any_start=True):
         output.hint("the selected sessions hold nothing between --since and --until.")
-    if options.json or options.csv:  # The table says this itself.
-        for note in price_notes(report.total):
-            output.hint(note)

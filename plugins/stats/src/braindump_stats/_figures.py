@@ -1,7 +1,5 @@
 """A tally's figures, as the table and the CSV show them."""
 
-from collections.abc import Iterator
-
 from braindump_core import Tally, Tokens
 
 FIGURE_COLUMNS = (
@@ -33,11 +31,3 @@ def cells(tally: Tally) -> list[object]:
     flat |= {name: n if n or complete else None for name, (n, complete) in counts(tally).items()}
     flat["unpriced_models"] = ", ".join(flat["unpriced_models"])
     return [flat[column] for column in FIGURE_COLUMNS]
-
-
-def price_notes(tally: Tally) -> Iterator[str]:
-    """Name the models whose cost is not at list prices."""
-    if models := ", ".join(sorted(tally.cost.unpriced_models)):
-        yield f"No price is known for {models}: left out of the cost. --prices FILE adds prices."
-    if models := ", ".join(sorted(tally.cost.logged_models)):
-        yield f"For {models}, the cost is what the agent logged."

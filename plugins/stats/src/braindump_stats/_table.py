@@ -6,7 +6,7 @@ from datetime import tzinfo
 from braindump_core import Output, Tally, one_line
 
 from ._dimensions import Dimension
-from ._figures import all_tokens, counts, price_notes
+from ._figures import all_tokens, counts
 from ._layout import Column, Line, Table, write_table
 from ._tools import ToolFigures
 from ._usage import Report, Row
@@ -26,7 +26,9 @@ USAGE_COLUMNS = [
 TOOL_COLUMNS = [Column("Calls", keep=3), Column("Failures", keep=2), Column("Refusals", keep=1)]
 
 
-def write_usage_table(output: Output, report: Report, zone: tzinfo | None) -> None:
+def write_usage_table(
+    output: Output, report: Report, zone: tzinfo | None, price_notes: list[str]
+) -> None:
     total = report.total
     # Bars of cost would mislead where most calls have none.
     by_cost = bool(total.cost.usd) and total.cost.priced_calls > total.cost.unpriced_calls
@@ -46,7 +48,7 @@ def write_usage_table(output: Output, report: Report, zone: tzinfo | None) -> No
     ]
     notes = [
         f"Cost is in US dollars at API list prices. Bars show {'cost' if by_cost else 'tokens'}.",
-        *_caveats(report),
+        *_caveats(report, price_notes),
     ]
     headings = [name.capitalize() for name in names]
     write_table(
@@ -62,6 +64,8 @@ def write_tool_table(
         for name, tool in tools.items()
     ]
     notes = [f"Bars show calls. Below a {by} is the commonest cause of its failures."]
+    if total.outcomes_unknown:
+        notes.append("Some logs hold no results of tools: ? is unknown, and ≥ is at least.")
     write_table(
         output,
         Table([by.capitalize()], TOOL_COLUMNS, lines, Line(["Total"], _tool_figures(total)), notes),
@@ -108,11 +112,11 @@ def _rounded(count: int) -> str:
     return f"{count:.0e}"
 
 
-def _caveats(report: Report) -> Iterator[str]:
+def _caveats(report: Report, price_notes: list[str]) -> Iterator[str]:
     total = report.total
     if total.interrupted_turns:
         yield "Intr. counts the turns that you interrupted."
-    yield from map(one_line, price_notes(total))
+    yield from map(one_line, price_notes)
     if any(row.tally.tokens_unknown for row in report.rows):
         yield "The logs lack all or some tokens of some answers: ? is unknown, and ≥ is at least."
     if total.api_calls is None:
@@ -123,7 +127,9 @@ def _caveats(report: Report) -> Iterator[str]:
 
 
 def _tool_figures(tool: ToolFigures) -> list[str]:
-    return [f"{count:,}" for count in (tool.calls, tool.failures, tool.refusals)]
+    outcomes = (tool.failures, tool.refusals)
+    mark = "≥" * tool.outcomes_unknown
+    return [f"{tool.calls:,}", *(f"{mark}{n:,}" if n or not mark else "?" for n in outcomes)]
 
 
 def _commonest(tool: ToolFigures) -> str:

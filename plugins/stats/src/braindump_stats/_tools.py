@@ -9,28 +9,42 @@ from braindump_core import History, Selection, Session, ToolRun
 
 from ._dimensions import Dimension
 
+CSV_COLUMNS = ("calls", "failures", "refusals", "commonest_error", "commonest_error_count")
 
-class ToolFigures(Struct):
+
+class ToolFigures(Struct, omit_defaults=True):
     calls: int
     failures: int
     refusals: int
     commonest_error: str | None
     commonest_error_count: int
+    outcomes_unknown: bool = False  # `failures` and `refusals` are only lower bounds.
+
+    def cells(self) -> list[object]:
+        """The values of CSV_COLUMNS. A count of which nothing is known is empty."""
+        counts = (
+            n if n or not self.outcomes_unknown else None for n in (self.failures, self.refusals)
+        )
+        return [self.calls, *counts, self.commonest_error, self.commonest_error_count]
 
 
 class _Counts(Struct):
     calls: int = 0
     refusals: int = 0
     errors: Counter[str] = field(default_factory=Counter)
+    outcomes_unknown: bool = False
 
     def add(self, other: "_Counts") -> None:
         self.calls += other.calls
         self.refusals += other.refusals
         self.errors.update(other.errors)
+        self.outcomes_unknown |= other.outcomes_unknown
 
     def figures(self) -> ToolFigures:
         error, count = self.errors.most_common(1)[0] if self.errors else (None, 0)
-        return ToolFigures(self.calls, self.errors.total(), self.refusals, error, count)
+        return ToolFigures(
+            self.calls, self.errors.total(), self.refusals, error, count, self.outcomes_unknown
+        )
 
 
 def count_tools(history: History, by: Dimension) -> tuple[dict[str, ToolFigures], ToolFigures]:
@@ -47,10 +61,12 @@ def count_tools(history: History, by: Dimension) -> tuple[dict[str, ToolFigures]
 
 def _count(selection: Selection, by: Dimension, session: Session) -> dict[str, _Counts]:
     tools: dict[str, _Counts] = defaultdict(_Counts)
+    is_within = selection.within(session)
     for _, run in session.tool_runs():
-        if selection.covers(run.message.timestamp) and (name := _name(run, by)) is not None:
+        if is_within(run.message) and (name := _name(run, by)) is not None:
             counts = tools[name]
             counts.calls += 1
+            counts.outcomes_unknown |= session.outcomes_unknown
             counts.refusals += run.outcome == "refused"
             if (cause := run.cause) is not None:
                 counts.errors[cause] += 1

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING
 
-from braindump_core import Call, Rates, hookimpl
+from braindump_core import Call, Rates, StandInPrice, hookimpl
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -34,14 +34,14 @@ Bands = list[tuple[int, Rates]]
 def price_call(call: Call) -> float | None:
     tier = "fast" if call.fast else call.tier
     card = _rate_card(call.model, call.provider, tier, call.region) if call.model else None
-    # The agent knows its own provider's rates, and the maker's are only the likeliest.
-    if card is None or (card.listing.stands_in and call.logged_cost):
+    if card is None:
         return None
     # A total sums many prompts, and says nothing of the size of any.
     size = call.tokens.prompt_size if call.tokens and call.purpose != "total" else 0
     for start, rates in card.bands_at(call.timestamp or LATEST):
         if size > start:
-            return rates.price(call) * card.factor
+            price = rates.price(call) * card.factor
+            return StandInPrice(price) if card.listing.stands_in else price
     return None
 
 

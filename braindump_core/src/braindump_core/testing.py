@@ -14,6 +14,7 @@ import pytest
 from msgspec.structs import astuple
 
 from . import Call, History, Session, Tokens, ToolKind
+from ._pipeline.intake import normalize_session
 
 __all__ = ["SourceConformance"]
 
@@ -36,7 +37,9 @@ class SourceConformance:
 
     def test_the_sample_is_read_without_problems(self, sample: Path) -> None:
         history = self._history(sample)
-        turns = [turn for session in history.sessions() for turn in history.turns(session)]
+        # A run leaves out this check of types if the source sets TYPE_CHECKED.
+        sessions = map(normalize_session, history.sessions())
+        turns = [turn for session in sessions for turn in history.turns(session)]
         _require(not history.problems, f"Mend what was reported: {history.problems}")
         _require(history.refs(), "No session was found. Search under each `home.path`.")
         _require(turns, "No session has a turn. Give prompts the origin 'human'.")

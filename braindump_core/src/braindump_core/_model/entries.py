@@ -10,7 +10,6 @@ from typing import Any, Literal, final
 
 from msgspec import Struct
 
-from .programs import program_of
 from .reprs import short_repr
 
 Origin = Literal["human", "model", "tool", "system"]
@@ -72,6 +71,8 @@ class ToolUse(Struct, tag="tool_use", gc=False):
 
         Of several it is the first, not counting `cd`, `echo`, `sudo`, settings and the like.
         """
+        from .programs import program_of  # Its patterns would slow every start.
+
         return program_of(self.command) if self.command else None
 
     def argument(self, name: str) -> str | None:

@@ -105,8 +105,7 @@ def uncounted_work(session: Session) -> Iterator[tuple[Entry | None, str | None]
         if not (marks or (subagent and subagent.in_total and _has_total(session.entries))):
             yield from ((answer, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
-        launches = {entry.id: entry for entry in session.entries if type(entry) is Message}
-        launches |= {run.id: run.message for _, run in session.tool_runs()}
+        launches = _launching_messages(session, {each.launched_by for each in missing})
         for subagent in missing:
             launch = launches.get(subagent.launched_by or "")
             yield launch, launch.model if launch else None
@@ -128,6 +127,19 @@ def stand_in_times(session: Session) -> dict[int, datetime | None]:
             if type(entry) is Message:
                 launches |= {block.id: time for block in entry.content if type(block) is ToolUse}
     return times
+
+
+def _launching_messages(session: Session, ids: set[str | None]) -> dict[str, Message]:
+    """For each of these ids, the prompt that has it, or the answer with a tool use that has it."""
+    found = {}
+    for _, entries in session.threads():
+        for message in [entry for entry in entries if type(entry) is Message]:
+            if message.id in ids:
+                found[message.id] = message
+            for block in message.content:
+                if type(block) is ToolUse and block.id in ids and not message.inherited:
+                    found[block.id] = message
+    return found
 
 
 def _has_total(entries: list[Entry]) -> bool:

@@ -53,12 +53,12 @@ def accept_discovery(found: object, agent: str, homes: list[Home], problems: Pro
     return Discovery(list(dict.fromkeys(discovery.searched)), list(refs.values()), passed_over)
 
 
-def accept_session(parsed: object, ref: SessionRef) -> Session:
+def accept_session(parsed: object, ref: SessionRef, *, check_entries: bool = True) -> Session:
     """Complete what a source parsed."""
     session: Session = expect(parsed, Session, "the result")
     session.agent, session.id, session.key = ref.agent, ref.id, ref.key
     session.working_dir, session.file = ref.working_dir or None, valid_unicode(str(ref.file))
-    normalize_session(session, ref.working_dir)
+    normalize_session(session, ref.working_dir, check_entries=check_entries)
     separate_launches(session)
     entries = session.entries
     session.start = ref.start or first_time(entries)
@@ -66,18 +66,21 @@ def accept_session(parsed: object, ref: SessionRef) -> Session:
         every = (entry for _, thread in session.threads() for entry in thread)
         times = ((type(e) is Message and e.finished_at) or e.timestamp for e in every)
         session.end = max(filter(None, times), default=session.start)
-    if session.model is None:
-        answers = [e for e in entries if type(e) is Call and e.purpose in ("answer", "total")]
-        session.model = main_model(answers)
-    for call in session.calls():
-        call.provider = call.provider or session.provider
-        if call.purpose == "total":
-            call.timestamp = session.end
+    for owner, thread in session.threads():
+        calls = [entry for entry in thread if type(entry) is Call]
+        for call in calls:
+            call.provider = call.provider or session.provider
+            if call.purpose == "total":
+                call.timestamp = session.end
+        if owner is None and session.model is None:
+            session.model = main_model([c for c in calls if c.purpose in ("answer", "total")])
     session.is_continuation |= session.continues is not None
     return session
 
 
-def normalize_session(result: object, folder: str | None = None) -> Session:
+def normalize_session(
+    result: object, folder: str | None = None, *, check_entries: bool = True
+) -> Session:
     """Check the types, put the times in UTC, and fill in ids, roles and subagents' files.
 
     Tools' paths are made absolute by `folder`, if there is one.
@@ -86,7 +89,6 @@ def normalize_session(result: object, folder: str | None = None) -> Session:
     session.end = _in_utc(session.end, "Session.end")
     for url, time in session.pull_requests.items():
         session.pull_requests[url] = _in_utc(time, "each time in Session.pull_requests")
-    _normalize_thread(session.entries, session.id, folder)
     for subagent in session.subagents:
         expect(subagent, Subagent, "each of Session.subagents")
         if is_missing(subagent):
@@ -97,7 +99,10 @@ def normalize_session(result: object, folder: str | None = None) -> Session:
         check_fields(subagent, Subagent, "each of Session.subagents")
         subagent.id = subagent.id and valid_unicode(subagent.id)
         subagent.finished_at = _in_utc(subagent.finished_at, "Subagent.finished_at")
-        _normalize_thread(subagent.entries, subagent.id or session.id, folder)
+    for owner, entries in session.threads():
+        if check_entries:
+            _check_thread(entries)
+        _normalize_thread(entries, (owner and owner.id) or session.id, folder)
     return session
 
 
@@ -118,23 +123,32 @@ def check_turns(result: object) -> list[Turn]:
     return turns
 
 
-def _normalize_thread(entries: list[Entry], thread_id: str, folder: str | None) -> None:
-    """This runs on every entry, so `check_fields` is called only to name a fault."""
-    for position, entry in enumerate(entries):
-        if type(entry) is Message:
-            if entry.origin == "model":
-                entry.role = "assistant"
-            if entry.finished_at is not None:
-                entry.finished_at = _in_utc(entry.finished_at, "Message.finished_at")
-            if not entry.id:
-                entry.id = f"{thread_id}:{position}"
+def _check_thread(entries: list[Entry]) -> None:
+    """Check each entry and block. `check_fields` is slower, and is called only to name a fault."""
+    for entry in entries:
+        if type(entry) is Message:  # The core fills these two in, whatever they hold.
+            entry.id = entry.id or ""
+            entry.role = "assistant" if entry.origin == "model" else entry.role
         if not ((is_sound := _ENTRY_TESTS.get(type(entry))) and is_sound(entry)):
             check_fields(entry, Entry, "each entry")
-        if (time := entry.timestamp) and (time.tzinfo is not UTC or time.year in _UNREAL_YEARS):
-            entry.timestamp = _in_utc(time, f"{type(entry).__name__}.timestamp")
         for block in entry.content if type(entry) is Message else ():
             if not ((is_sound := _BLOCK_TESTS.get(type(block))) and is_sound(block)):
                 check_fields(block, Block, "each of Message.content")
+
+
+def _normalize_thread(entries: list[Entry], thread_id: str, folder: str | None) -> None:
+    for position, entry in enumerate(entries):
+        if (time := entry.timestamp) and (time.tzinfo is not UTC or time.year in _UNREAL_YEARS):
+            entry.timestamp = _in_utc(time, f"{type(entry).__name__}.timestamp")
+        if type(entry) is not Message:
+            continue
+        if not entry.id:
+            entry.id = f"{thread_id}:{position}"
+        if entry.finished_at:
+            entry.finished_at = _in_utc(entry.finished_at, "Message.finished_at")
+        if entry.origin == "model":
+            entry.role = "assistant"
+        for block in entry.content:
             if type(block) is ToolUse and block.paths:
                 block.paths = [*{absolute_path(path, folder): 0 for path in block.paths if path}]
 

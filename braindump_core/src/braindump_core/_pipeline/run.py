@@ -100,7 +100,14 @@ class Run:
             if parsed is None:
                 return None
             failure = "parse_session gave a wrong result"
-            return self.plugins.guarded(source, failure, accept_session, parsed, ref)
+            return self.plugins.guarded(
+                source,
+                failure,
+                accept_session,
+                parsed,
+                ref,
+                check_entries=not source.is_type_checked,
+            )
         except BraindumpError as error:
             message = f"{source}: {reason_of(error)} Session {ref.id} was left out."
             self.problems.warn(ref.file, message, error)
@@ -122,7 +129,9 @@ class Run:
                 plugin, "transform_session", session=session, options=options, tally=tally
             )
             failure = "transform_session gave a wrong result"
-            session = self.plugins.guarded(plugin, failure, normalize_session, result)
+            session = self.plugins.guarded(
+                plugin, failure, normalize_session, result, check_entries=not plugin.is_type_checked
+            )
         return session
 
     def analyze(self, session: Session) -> list[Turn]:

@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import suppress
+from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,13 +11,18 @@ from pathlib import Path
 def read_constant(module: str, name: str) -> object:
     """The literal that a module assigns to a name at its top level, or None."""
     with suppress(ImportError, OSError, SyntaxError, TypeError, ValueError):
-        for statement in ast.parse(_source(module)).body:
+        for statement in _parse(_source(module)):
             match statement:
                 case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(
                     ast.Name(target), _, ast.expr() as value
                 ) if target == name:
                     return ast.literal_eval(value)
     return None
+
+
+@cache
+def _parse(source: bytes) -> list[ast.stmt]:
+    return ast.parse(source).body
 
 
 def _source(module: str) -> bytes:

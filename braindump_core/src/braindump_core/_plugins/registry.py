@@ -33,6 +33,11 @@ class Plugin:
         return read_constant(self.entry_point.module, "WORKER_SAFE") is True
 
     @cached_property
+    def is_type_checked(self) -> bool:
+        """Whether it vouches for the types in its entries, so that they need no second check."""
+        return read_constant(self.entry_point.module, "TYPE_CHECKED") is True
+
+    @cached_property
     def yields_name(self) -> bool:
         """Whether it gives way to any other plugin of its name, as one that came later should."""
         return read_constant(self.entry_point.module, "YIELDS_NAME") is True

@@ -5,6 +5,7 @@ from braindump_core import Discovery, Home, Problems, Session, SessionRef, hooki
 from ._discover import discover
 
 WORKER_SAFE = True
+TYPE_CHECKED = True
 
 
 @hookimpl

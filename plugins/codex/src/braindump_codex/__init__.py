@@ -12,6 +12,7 @@ from braindump_core import (
 )
 
 WORKER_SAFE = True
+TYPE_CHECKED = True
 
 _XCODE_ROOT = "Library/Developer/Xcode/CodingAssistant/codex"
 

@@ -13,6 +13,7 @@ from ._users import UserNames
 from ._walk import redacted_copy
 
 WORKER_SAFE = True
+TYPE_CHECKED = True
 
 
 class Options(Struct):

@@ -212,6 +212,38 @@ def test_a_damaged_entry_or_history_costs_only_itself(home):
     assert ["skipped 2 records" in warning for warning in sorted(warnings)] == [False, True]
 
 
+def ran(command):
+    use = f"<execute_command><command>{command}</command></execute_command>"
+    return [
+        texts("assistant", use),
+        texts("user", f"[execute_command for '{command}'] Result:\nOk"),
+    ]
+
+
+def at_message(position, entry):
+    return {**entry, "conversationHistoryIndex": position}
+
+
+def test_an_answer_stays_in_its_turn_if_its_request_is_lost(home):
+    next_prompt = [ask("completion_result"), at_message(3, say("user_feedback", "Next"))]
+    shown = [at_message(-1, request()), *next_prompt]
+    write_task(home, shown, [texts("user", "Go"), *ran("a"), *ran("b"), *ran("c")])
+
+    _, turns = read(home)
+    assert [(turn.tools, turn.api_calls, turn.tokens_unknown) for turn in turns] == [
+        ({"execute_command": 2}, 1, True),
+        ({"execute_command": 1}, 0, True),
+    ]
+
+
+def test_a_request_that_sends_no_new_message_gets_the_next_answer(home):
+    shown = [at_message(-1, say("api_req_started", {})), at_message(0, request())]
+    write_task(home, shown, [texts("user", "Go"), *ran("a")])
+
+    _, [turn] = read(home)
+    assert (turn.tools, turn.api_calls, turn.tokens_unknown) == ({"execute_command": 1}, 1, False)
+
+
 def test_a_task_that_has_only_its_history_is_named(home):
     (write_task(home, []) / "ui_messages.json").unlink()
 

@@ -31,7 +31,7 @@ from ._task import HISTORY, METADATA, SHOWN, read_history, read_shown
 
 _ARCHIVED_LISTING = "listing.json"  # An archive keeps each task's part of the list beside it.
 _FIRST_ID = re.compile(rb'"messages"\s*:\s*\[\s*\{\s*"id"\s*:\s*"([\w-]+)"')
-_WORKING_DIR = re.compile(r"^# Current Working Directory \(((?:/|\w:).*)\) Files$", re.MULTILINE)
+_WORKING_DIR = re.compile(r"^# Current Working Directory \(((?:/|\w:).*)\)", re.MULTILINE)
 _size = attrgetter("size")
 
 
@@ -103,9 +103,8 @@ def _tasks(folder: Path, place: str, problems: Problems) -> Iterator[Task]:
 
 def _folder_in_history(task: Path) -> str | None:
     first = read_history(task, Problems()).get(0)
-    texts = (str(part.get("text")) for part in (first.parts if first else ()))
-    details = (text for text in texts if text.startswith("<environment_details>"))
-    return next((found[1] for found in map(_WORKING_DIR.search, details) if found), None)
+    text = "\n".join(str(part.get("text")) for part in (first.parts if first else ()))
+    return next(reversed(_WORKING_DIR.findall(text)), None)  # The prompt may quote such a line.
 
 
 def _sessions(folder: Path, place: str, problems: Problems) -> Iterator[tuple[str, SessionFolder]]:

@@ -5,6 +5,7 @@ model gives the answers and the tools, but merges interrupted prompts and may la
 """
 
 from bisect import bisect_right
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,7 @@ class _Reader:
         self._folder, self._thread, self._problems = folder, thread, problems
         self._models = metadata.model_usage
         self._history = read_history(folder, problems)
+        self._unasked: deque[int] = deque()
         self._response = _Response()
         self._ask: str | None = None  # What the person was last asked.
         self._is_over = False  # The model has finished or failed, so leaving is no interrupt.
@@ -103,9 +105,13 @@ class _Reader:
         shown = read_shown(self._folder, self._problems)
         requests = [entry for entry in shown if entry.say == "api_req_started"]
         # A request that got no answer leaves its place in the history to the next.
-        askers = {_answer_position(entry, n): entry for n, entry in enumerate(requests)}
+        askers = {self._answer_position(entry, n): entry for n, entry in enumerate(requests)}
         positions = {id(entry): position for position, entry in askers.items()}
+        answers = (n for n, message in self._history.items() if message.role == "assistant")
+        self._unasked = deque(position for position in answers if position not in askers)
         for entry in shown:
+            if entry.say in ("user_feedback", "api_req_started"):
+                self._add_unasked(entry.conversation_history_index or 0)
             if entry is shown[0] and entry.say in ("task", "text"):
                 self._add_prompt(entry, entry.text or "")
             elif entry.say == "api_req_started":
@@ -114,7 +120,23 @@ class _Reader:
                 self._add_ask(entry)
             else:
                 self._add_say(entry)
+        self._add_unasked(max(self._history, default=0))
         self._end_response()
+
+    def _answer_position(self, request: Shown, number: int) -> int:
+        """Where a request's answer is in the history. The earliest clients do not say."""
+        if (latest := request.conversation_history_index) is None:
+            return 2 * number + 1
+        following = self._history.get(latest + 1)  # Usually what the request itself sent.
+        return latest + (1 if following and following.role == "assistant" else 2)
+
+    def _add_unasked(self, until: int) -> None:
+        """Add the history's answers up to this position whose requests were lost."""
+        while self._unasked and self._unasked[0] <= until:
+            if self._response.position or self._response.call:  # Else it holds this one's words.
+                self._end_response()
+            self._response.position = self._unasked.popleft()
+            self._end_response()
 
     def _add_say(self, entry: Shown) -> None:
         text = entry.text or ""
@@ -269,12 +291,6 @@ class _Reader:
         except ValueError as error:
             self._problems.skip(self._folder / SHOWN, f"the entry at {entry.ts:.0f}: {error}")
             return Fields()
-
-
-def _answer_position(request: Shown, number: int) -> int:
-    """A request adds two messages to the history. The earliest clients do not say where."""
-    index = request.conversation_history_index
-    return 2 * number + 1 if index is None else index + 2
 
 
 def _summary_in(shown: str) -> str | None:

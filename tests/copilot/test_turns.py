@@ -61,6 +61,7 @@ def test_without_a_delivery_a_message_steers_while_the_model_works(home, ending)
     ("name", "text", "data", "outcome"),
     [
         ("bash", "No\n<exited with exit code 2>", {}, "failed"),
+        ("powershell", "No newline<exited with exit code 2>", {}, "failed"),
         ("read_bash", "<shellId: 1 completed with exit code -1>", {}, "failed"),
         ("bash", "", {"shellExecution": {"exitCode": 1}}, "failed"),
         ("bash", "<exited with exit code 2>", {"shellExecution": {"exitCode": 0}}, "ok"),
@@ -92,6 +93,7 @@ FAILED = result(5, "t", success=False, error={"message": "Not run"})
         ([verdict(3, "denied-interactively-by-user"), event(4, "abort")], "refused", 1),
         ([verdict(3, "denied-interactively-by-user"), FAILED], "refused", 1),
         ([verdict(3, "denied-by-rules"), FAILED, answer(6)], "refused", 0),
+        ([FAILED, verdict(6, "denied-by-rules"), answer(7)], "refused", 0),
         ([verdict(3, "approved"), FAILED], "failed", 0),
     ],
 )

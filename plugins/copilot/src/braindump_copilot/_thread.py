@@ -26,6 +26,7 @@ class Thread:
         self.uses: dict[str, ToolUse] = {}
         self._running: dict[str, None] = {}  # The uses that have no result yet.
         self._cut_off: dict[str, ToolResult] = {}  # Results that stand in for a logged one.
+        self._results: dict[str, ToolResult] = {}  # A refusal may be logged after its result.
         self._not_the_models: set[str] = set()  # Tools that the person or the client ran.
         self._answer: Message | None = None
         self._has_turn = False
@@ -136,6 +137,7 @@ class Thread:
                 stand_in.outcome = "ok"
         else:
             self._running.pop(id_, None)
+            self._results[id_] = result
             self.built.result(result, *media_of((data.result or Ending()).binary_results_for_llm))
 
     def _add_permission(self, id_: str, verdict: Ending) -> None:
@@ -143,8 +145,8 @@ class Thread:
             return
         if id_ in self._running:
             self._cut(id_)
-        if id_ in self._cut_off:
-            self._cut_off[id_].outcome = "refused"
+        if id_ in self._results:
+            self._results[id_].outcome = "refused"
         if verdict.kind == "denied-interactively-by-user":
             if verdict.feedback:
                 self.built.prompt(verdict.feedback, mid_turn=True)
@@ -155,7 +157,7 @@ class Thread:
     def _cut(self, id_: str) -> None:
         """End a tool that was stopped or refused. The log may or may not give its result later."""
         del self._running[id_]
-        self._cut_off[id_] = ToolResult(id_, "", "stopped")
+        self._cut_off[id_] = self._results[id_] = ToolResult(id_, "", "stopped")
         self.built.result(self._cut_off[id_])
 
     def _add_compaction(self, step: Step) -> None:

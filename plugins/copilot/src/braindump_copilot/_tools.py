@@ -17,7 +17,7 @@ _TOOLS = ToolTable(
     skill={"skill": "skill"},
 )
 # The client puts this line after all that a command printed.
-_EXIT_LINE = re.compile(r"^<[^<>\n]*exit code (-?\d{1,10})>\s*\Z", re.MULTILINE)
+_EXIT_LINE = re.compile(r"exit code (-?\d{1,10})>\s*\Z")
 _SHELL_TOOLS = ("bash", "powershell")  # Also as in `read_bash`, which waits for a slow command.
 
 

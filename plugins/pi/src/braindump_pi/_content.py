@@ -14,7 +14,7 @@ _TOOLS = ToolTable(
     subagent=["subagent"],
 )
 _ABORTED = ("Command aborted", "Operation aborted", "Subagent was aborted")
-_SKILL = re.compile(r'<skill name="([^"]+)"[^>\n]*>.*?</skill>(?:\n\n|\s*\Z)', re.DOTALL)
+_SKILL = re.compile(r'<skill name="([^"]+)"[^>\n]*>.*?</skill>(?:\n\n?|\s*\Z)', re.DOTALL)
 _ATTACHED_FILE = re.compile(r'<file name="([^"\n]+)">(?:\n.*?\n|[^\n]*?)</file>\n', re.DOTALL)
 
 

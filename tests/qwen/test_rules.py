@@ -89,12 +89,12 @@ def test_a_call_without_a_message_counts_in_no_turn(read):
     assert (turn.tokens.output, session.usage().tokens.output, session.subagents) == (2, 15, [])
 
 
-def test_an_answer_stands_in_for_its_damaged_event(home):
+def test_an_answer_whose_event_is_damaged_is_neither_free_nor_interrupted(home):
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 7}
     write(home / ".qwen", numbered([user("Go"), call("seven"), answer(usageMetadata=usage)]))
 
     [(_, [turn])], [warning] = read_history("qwen", home)
-    assert turn.tokens == Tokens(100, 0, 0, 7)
+    assert (turn.api_calls, turn.tokens_unknown, turn.interrupted) == (0, True, False)
     assert "line 2" in warning
 
 

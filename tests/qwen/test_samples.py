@@ -114,11 +114,11 @@ def test_a_subagent_keeps_its_calls_when_its_log_has_expired(home, project):
     assert usages(home, NEW)[DELEGATOR] == before  # A backup still has it.
 
 
-def test_a_subagent_whose_parent_is_gone_is_counted_from_its_own_log(home, project):
+def test_a_subagent_whose_parent_is_gone_is_kept_with_unknown_tokens(home, project):
     (project / f"chats/{DELEGATOR}.jsonl").unlink()
 
     [session] = sessions(home, "--session", DELEGATOR)
-    assert figures([session["usage"]]) == figures(t for t in ledger(NEW) if t["subagent_of"])
+    assert (len(session["subagents"]), session["usage"]["tokens_unknown"]) == (1, True)
 
 
 def test_an_archive_gives_the_same_sessions_and_holds_no_login_or_setting(home, project, tmp_path):

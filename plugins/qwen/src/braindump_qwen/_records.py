@@ -32,16 +32,6 @@ class Telemetry(Struct, gc=False):
         return self.prompt_id.partition("#")[2].rpartition("#")[0].strip("#")
 
 
-class Usage(Telemetry, gc=False):
-    """An answer's copy of the counts in its call's event."""
-
-    input_token_count: Count | None = field(name="promptTokenCount", default=None)
-    cached_content_token_count: Count | None = field(name="cachedContentTokenCount", default=None)
-    output_token_count: Count | None = field(name="candidatesTokenCount", default=None)
-    thoughts_token_count: Count | None = field(name="thoughtsTokenCount", default=None)
-    total_token_count: Count | None = field(name="totalTokenCount", default=None)
-
-
 class Payload(Struct, rename="camel", frozen=True, gc=False):
     ui_event: Telemetry | None = None
     display_text: str | None = None
@@ -68,7 +58,7 @@ class Record(Struct, rename="camel", gc=False):
     forked_from: ForkedFrom | None = None  # On each record that a fork copied.
     message: Content | None = None
     model: str | None = None
-    usage_metadata: Usage | None = None
+    usage_metadata: Any = None  # It repeats its call's event. An answer that was cut off has none.
     system_payload: Payload = Payload()
 
 

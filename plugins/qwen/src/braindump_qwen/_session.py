@@ -23,7 +23,7 @@ from braindump_core import (
 )
 
 from ._records import Meta, Record
-from ._thread import REQUEST_EVENTS, Thread, counts_of, is_background
+from ._thread import REQUEST_EVENTS, Thread, is_background
 
 UNDATED = datetime.min.replace(tzinfo=UTC)
 
@@ -40,12 +40,10 @@ def record_ids(paths: list[Path], problems: Problems) -> Iterator[str]:
 
 
 def read_session(id_: str, logs: SessionLogs, problems: Problems) -> Session | None:
-    records = _read_records(logs.main, problems)
-    logged = {counts_of(event) for r in records if (event := r.system_payload.ui_event)}
     session = Session(entries=[], continues=logs.origin)
-    main = Thread(logged)
+    main = Thread()
     requests: defaultdict[str, list[Record]] = defaultdict(list)  # By subagent.
-    for record in records:
+    for record in _read_records(logs.main, problems):
         inherited = bool(record.forked_from and logs.originals.owner(id_, record.uuid))
         event = record.system_payload.ui_event
         if not event or not event.agent or is_background(event):
@@ -57,9 +55,9 @@ def read_session(id_: str, logs: SessionLogs, problems: Problems) -> Session | N
         if record.type == "assistant" or not session.git_branch:
             session.git_branch = record.git_branch or session.git_branch
     session.entries = main.finish()
-    subagents = [_logged_subagent(p, requests, logged, problems) for p in logs.subagents.values()]
+    subagents = [_logged_subagent(p, requests, problems) for p in logs.subagents.values()]
     for agent, events in requests.items():
-        entries = Thread(logged, agent).read(events)
+        entries = Thread(agent).read(events)
         subagents.append(Subagent(id=agent, entries=entries, log_missing=True))
     session.subagents = link_subagents(id_, subagents, _launches(session.entries, subagents))
     session.resume = ["qwen", "--resume", id_] if logs.main else []
@@ -86,9 +84,7 @@ def _read_meta(log: Path, problems: Problems) -> Meta | None:
     return read_json(path, Meta, problems) if path.is_file() else None
 
 
-def _logged_subagent(
-    path: Path, requests: dict[str, list[Record]], logged: set[object], problems: Problems
-) -> Subagent:
+def _logged_subagent(path: Path, requests: dict[str, list[Record]], problems: Problems) -> Subagent:
     """Read a subagent's log together with its requests, which this takes out of `requests`."""
     meta = _read_meta(path, problems) or Meta()
     id_ = meta.agent_id or path.stem.removeprefix("agent-")
@@ -96,7 +92,7 @@ def _logged_subagent(
     records = merge(requests.pop(id_, []), own, key=lambda record: record.timestamp or UNDATED)
     return Subagent(
         id=id_,
-        entries=Thread(logged, id_).read(records),
+        entries=Thread(id_).read(records),
         finished_at=own[-1].timestamp if own else None,
         file=str(path),
         description=meta.description or "",

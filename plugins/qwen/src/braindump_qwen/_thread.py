@@ -37,15 +37,10 @@ def is_background(event: Telemetry) -> bool:
     return event.agent.startswith("managed-auto-memory")
 
 
-def counts_of(usage: Telemetry) -> object:
-    return usage.input_token_count or 0, usage.output_token_count or 0
-
-
 class Thread:
-    """Collects a thread's entries. `logged` holds the `counts_of` every event in the session."""
+    """Collects a thread's entries."""
 
-    def __init__(self, logged: set[object], subagent_id: str | None = None) -> None:
-        self._logged = logged
+    def __init__(self, subagent_id: str | None = None) -> None:
         self._thread = ThreadBuilder(subagent_id)
         self._is_main = subagent_id is None
         self._ends: dict[str | None, int] = {None: 0}  # The count of entries after each record.
@@ -118,7 +113,7 @@ class Thread:
 
     def _add_event(self, record: Record, event: Telemetry) -> None:
         if event.name == _RESPONSE:
-            call = self._add_call(event, event.model)
+            call = self._add_call(event)
             self._call = self._call if is_background(event) else call
         elif event.name == _ERROR and not is_background(event):
             if event.error_type == "APIUserAbortError":
@@ -126,7 +121,7 @@ class Thread:
             if self._waiting_since or not self._is_main:
                 self._failure = event.error_message, record.timestamp
 
-    def _add_call(self, usage: Telemetry, model: str | None) -> Call:
+    def _add_call(self, usage: Telemetry) -> Call:
         prompt, output = usage.input_token_count or 0, usage.output_token_count or 0
         thoughts = usage.thoughts_token_count or 0
         if usage.total_token_count == prompt + output + thoughts:  # Else they are in the output.
@@ -135,7 +130,7 @@ class Thread:
         tokens = disjoint_tokens(prompt=prompt, output=output, cache_read=cached)
 
         # A server that reports no usage is logged with zeros.
-        call = self._thread.call(tokens if prompt or output else None, model)
+        call = self._thread.call(tokens if prompt or output else None, usage.model)
         call.purpose = "other" if self._is_main else "answer"
         call.provider = _PROVIDERS.get(usage.auth_type or "", usage.auth_type)
         if not self._is_main:
@@ -144,15 +139,14 @@ class Thread:
 
     def _add_answer(self, record: Record, blocks: list[Block]) -> None:
         call, self._call = self._call, None
-        usage = record.usage_metadata
-        if not call and usage and counts_of(usage) not in self._logged:  # Its event is lost.
-            call = self._add_call(usage, record.model)
         answer = self._thread.answer(blocks, record.model or (call.model if call else None))
         if call:
             answer.call_id, call.purpose, self._failure = call.id, "answer", None
+        elif record.usage_metadata is not None:  # Its event is lost here, and a fork may have it.
+            self._thread.event("uncounted_calls")
         elif self._answer and not self._is_main:  # There, an answer spans several records.
             answer.call_id, answer.model = self._answer.call_id, self._answer.model
-        elif not usage:  # It was cut off, and what it used is lost.
+        else:  # It was cut off, and what it used is lost.
             self._thread.event("uncounted_calls")
             if self._is_main and not self._failure:
                 self._thread.event("inferred_interrupt")

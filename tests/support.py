@@ -8,9 +8,11 @@ import sys
 import tempfile
 import tomllib
 from contextlib import chdir, contextmanager, redirect_stderr
+from functools import cache
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from braindump_core import History
 from braindump_core._pipeline.intake import normalize_session
@@ -41,6 +43,16 @@ def every_sample():
     """Each home of the fixtures, and of the public samples if they are at hand."""
     roots = [RECORDED, CASES, *filter(None, [os.environ.get("BRAINDUMP_PUBLIC_SAMPLES")])]
     return [home for root in roots for home in sorted(Path(root).iterdir()) if home.is_dir()]
+
+
+@cache
+def every_session():
+    """The sessions of `every_sample`, read once. Each has an id of its own. Do not change them."""
+    return [
+        replace(session, id=(name := f"{home.parent.name}/{home.name}/{session.key}"), key=name)
+        for home in every_sample()
+        for session in History(homes=home).sessions()
+    ]
 
 
 def manifest(folder):

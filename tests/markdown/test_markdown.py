@@ -228,7 +228,7 @@ def test_a_brief_has_a_line_for_each_call_and_ends_with_the_way_back(write):
     )
 
     assert markdown.split("\n\n")[2:] == [
-        *("## Turn 0 · unknown cost", "**User**", "> Go", "**Assistant**"),
+        *("## Turn 0 · cost unknown", "**User**", "> Go", "**Assistant**"),
         "- Agent\n  - Subagent: a (1 tool call)\n- Bash: make — **failed: error: no rule**",
         *("Stuck.", "## Resume", "```sh\nacme s1\n```\n"),
     ]

@@ -160,3 +160,13 @@ def test_a_turn_that_was_stopped_before_any_call_is_not_called_free(home):
 
     assert "no call logged" in page
     assert "$" not in page
+
+
+def test_a_tool_whose_only_argument_is_a_list_still_says_what_it_did(home):
+    ask = tool_use("a", "AskUserQuestion", questions=[{"header": "Tax", "question": "Which rate?"}])
+    search = tool_use("b", "Find", queries=["TAX", "VAT"])
+    write_session(home, "s", user("Go"), assistant("c", [ask, search]))
+
+    page = run("show", "s", "--home", home).stdout
+
+    assert "  • AskUserQuestion Which rate?\n  • Find TAX, VAT\n" in page

@@ -4,13 +4,12 @@ import io
 import json
 
 import pytest
-from msgspec.structs import replace
 
 import braindump_conversations as conversations
 import braindump_stats as stats
 from braindump_core import Call, History, Message, Output, Session, Text, Tokens
 from braindump_sql._query import run_query
-from support import every_sample
+from support import every_session
 
 PROMPT = Message("human", [Text("Go")])
 
@@ -71,12 +70,7 @@ def test_a_query_that_reads_no_cost_asks_no_pricer(shop, install):
 
 
 def test_each_session_of_every_sample_costs_the_same_in_sql_stats_and_conversations():
-    sessions = [
-        replace(session, id=(name := f"{home.name}/{session.id}"), key=name)
-        for home in every_sample()
-        for session in History(homes=home).sessions()
-    ]
-    history = History.of(*sessions)
+    history = History.of(*every_session())
 
     def printed(report, options):
         report(history, Output(stream := io.BytesIO()), options)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import duckdb
 import pytest
+from msgspec.structs import astuple
 
 from braindump_core import (
     Call,
@@ -19,9 +20,10 @@ from braindump_core import (
     ToolUse,
 )
 from braindump_sql import _load
+from braindump_sql._export import write_export
 from braindump_sql._query import run_query
 from braindump_sql._tables import TABLES
-from support import CASES, COUNTS, RECORDED, ROOT, run, run_json
+from support import CASES, COUNTS, RECORDED, ROOT, every_session
 
 MANUAL = (ROOT / "docs/sql.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#)", MANUAL, re.M | re.S))
@@ -45,16 +47,19 @@ def documented_columns(text):
     return [(name, kind) for names, kind in lines for name in re.findall(r"`(\w+)`", names)]
 
 
-@pytest.mark.parametrize("sample", sorted(RECORDED.iterdir()), ids=lambda path: path.name)
-def test_sql_and_the_export_have_the_totals_of_the_unified_dump(sample, tmp_path):
-    usages = [s["usage"] for s in run_json("dump", "--home", sample)["sessions"]]
-    assert usages
-    totals = tuple(sum(usage["tokens"][count] for usage in usages) for count in COUNTS)
+def test_sql_and_the_export_have_the_usage_of_each_session_of_every_sample(tmp_path):
+    history = History.of(*every_session())
+    usages = {session.id: astuple(session.usage().tokens) for session in history.sessions()}
+    both = f"""
+        SELECT session_id, {SUMS} FROM sessions GROUP BY ALL
+        UNION ALL SELECT session_id, {SUMS} FROM calls GROUP BY ALL
+    """
+    with_calls = [session.id for session in every_session() if session.calls()]
+    expected = sorted((id, *usages[id]) for id in [*usages, *with_calls])
 
-    both = f"SELECT {SUMS} FROM calls UNION ALL SELECT {SUMS} FROM sessions"
-    assert rows(History(homes=sample), both) == [totals, totals]
+    assert sorted(rows(history, both)) == expected
 
-    assert run("dump", "--exporter", "parquet", "--home", sample, "-o", tmp_path).returncode == 0
+    write_export(history, tmp_path)
     with duckdb.connect() as plain:
         for table in TABLES:
             plain.read_parquet(str(tmp_path / table / "data.parquet")).create_view(table)
@@ -62,7 +67,7 @@ def test_sql_and_the_export_have_the_totals_of_the_unified_dump(sample, tmp_path
             assert not plain.sql(
                 f"SELECT 1 FROM {table} GROUP BY {key} HAVING count(*) > 1"
             ).fetchall()
-        assert plain.sql(both).fetchall() == [totals, totals]
+        assert sorted(plain.sql(both).fetchall()) == expected
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -8,10 +8,9 @@ import pytest
 import braindump_stats
 import braindump_unified
 from braindump_core import History, Output
-from support import CASES, RECORDED, figures, public, run_json
+from support import every_session, figures, public, run_json
 
-SAMPLES = [*sorted(RECORDED.iterdir()), *sorted(CASES.iterdir())]
-GROUPINGS = [["day", "model"], ["week", "project", "agent"], ["month", "branch"], ["session"]]
+GROUPINGS = [["day", "model"], ["week", "project", "agent"], ["month", "branch"]]
 
 
 def written(hook, history, options):
@@ -20,44 +19,38 @@ def written(hook, history, options):
     return json.loads(stream.getvalue())
 
 
-def check_totals(home):
-    history = History(homes=home)
-    dump = written(braindump_unified.export, history, braindump_unified.Options())
-    usages = [session["usage"] for session in dump["sessions"]]
-    calls, *tokens = figures(usages)
-    only_totals = any(usage["api_calls"] is None for usage in usages)
-    measured = [(len(history.turns(each)), history.cost(each)) for each in history.sessions()]
-    turns = sum(count for count, _ in measured)
-    if not usages:
-        pytest.skip("no installed source reads this sample")
+def report(history, by):
+    return written(braindump_stats.run_command, history, braindump_stats.Options(by=by, json=True))
+
+
+def test_each_sessions_row_has_its_usage_in_the_unified_dump():
+    history = History.of(*every_session())
+    dump = written(braindump_unified.export, history, braindump_unified.Options())["sessions"]
+    rows = report(history, ["session"])["rows"]
+
+    for row, dumped, session in zip(rows, dump, history.sessions(), strict=True):
+        usage, cost = dumped["usage"], history.cost(session)
+        assert (row["api_calls"], row["tokens"]) == (usage["api_calls"], usage["tokens"])
+        assert row["tokens_unknown"] == usage.get("tokens_unknown", False) == cost.tokens_unknown
+        assert (row["turns"], row["cost_usd"]) == (len(history.turns(session)), cost.usd)
+
+
+@pytest.mark.parametrize("only_totals", [False, True])
+def test_every_grouping_adds_up_to_the_rows_of_the_sessions(only_totals):
+    chosen = [s for s in every_session() if (s.usage().api_calls is None) == only_totals]
+    history = History.of(*chosen)
+    sessions = report(history, ["session"])["rows"]
+
+    def sums(rows):
+        cost = sum(row["cost_usd"] or 0 for row in rows)
+        return *figures(rows)[only_totals:], sum(row["turns"] for row in rows), cost
 
     for by in GROUPINGS:
-        options = braindump_stats.Options(by=by, json=True)
-        report = written(braindump_stats.run_command, history, options)
-        rows, total = report["rows"], report["total"]
+        rows, total = report(history, by).values()
 
-        assert list(figures(rows)[1:]) == list(figures([total])[1:]) == tokens
-        assert total["api_calls"] == (None if only_totals else calls)
-        assert figures(rows)[0] == calls or only_totals
-        assert sum(row["turns"] for row in rows) == total["turns"] == turns
-        assert total["sessions"] == len(usages)
-        cost = sum(row["cost_usd"] or 0 for row in rows)
-        assert cost == pytest.approx(total["cost_usd"] or 0, abs=1e-3)
-
-    # The last grouping has a row for each session.
-    for row, usage, (_, cost) in zip(rows, usages, measured, strict=True):
-        assert row["tokens_unknown"] == usage.get("tokens_unknown", False) == cost.tokens_unknown
-        assert row["cost_usd"] == cost.usd
-
-
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-def test_totals_by_each_dimension_equal_the_unified_dump(sample):
-    check_totals(sample)
-
-
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "goose-1.45.0"])
-def test_totals_of_real_logs_equal_the_unified_dump(name):
-    check_totals(public(name))
+        assert sums(rows) == pytest.approx(sums(sessions), abs=1e-3, rel=0)
+        assert sums([total]) == pytest.approx(sums(sessions), abs=1e-3, rel=0)
+        assert (total["sessions"], total["api_calls"] is None) == (len(chosen), only_totals)
 
 
 def test_the_cost_of_real_claude_logs_is_what_ccusage_calculates():

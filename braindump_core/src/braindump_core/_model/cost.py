@@ -89,6 +89,13 @@ class Cost(Struct, gc=False):
             return f"{mark}${max(dollars, 0.0001):.4f}"
         return f"{mark}${dollars:,.2f}"
 
+    def in_words(self) -> str:
+        """Like `str`, for a line of text, in which `?` alone would say nothing."""
+        if self.usd is None:
+            return "cost unknown"
+        # A request that was cut short, or that failed, may have been billed all the same.
+        return str(self) if self.priced_calls else "no call logged"
+
 
 def charge(cost: Cost, call: Call, price: float | None) -> None:
     """Add a call at its provider's price, else at the agent's own figure, else at a stand-in."""

@@ -63,6 +63,7 @@ class ToolUse(Struct, tag="tool_use", gc=False):
         values = [self.input]
         if isinstance(self.input, dict):
             values = [*map(self.input.get, _TELLING_ARGUMENTS), *self.input.values()]
+            values += [_listed(value) for value in self.input.values() if isinstance(value, list)]
         return known or next((value for value in values if value and isinstance(value, str)), "")
 
     @property
@@ -79,6 +80,12 @@ class ToolUse(Struct, tag="tool_use", gc=False):
         """The text that `input` holds under a name. The model may have put anything there."""
         value = self.input.get(name) if isinstance(self.input, dict) else None
         return value if isinstance(value, str) else None
+
+
+def _listed(items: list[Any]) -> str:
+    """The texts in an argument that is a list, such as queries or questions to the person."""
+    texts = (item.get("question") if isinstance(item, dict) else item for item in items)
+    return ", ".join(text for text in texts if isinstance(text, str))
 
 
 @final

@@ -20,7 +20,7 @@ def session_heading(
         "Folder": session.working_dir,
         "Branch": session.git_branch,
         "Tokens": _tokens(usage.tokens, usage.tokens_unknown),
-        "Cost": _cost(history, session) if with_cost else None,
+        "Cost": history.cost(session).in_words() if with_cost else None,
     }
     lines = [f"- **{label}:** {text(value)}" for label, value in facts.items() if value]
     return "\n".join([f"# {text(title)}", "", *lines])
@@ -33,13 +33,8 @@ def turn_heading(step: Step, turn: Turn, history: History, *, with_figures: bool
     if with_figures and turn.duration_seconds is not None:
         facts.append(format_duration(turn.duration_seconds))
     if with_figures:
-        facts.append(text(_cost(history, turn)))
+        facts.append(text(history.cost(turn).in_words()))
     return " · ".join(filter(None, facts))
-
-
-def _cost(history: History, part: Session | Turn) -> str:
-    cost = history.cost(part)
-    return "unknown cost" if cost.usd is None else str(cost)
 
 
 def _tokens(tokens: Tokens, partly_unknown: bool) -> str:

@@ -177,11 +177,7 @@ class Page:
             yield from (line for each in nested for line in self._subagent(each, margin + 2))
 
     def _cost(self, part: Session | Turn | SubagentRun) -> str:
-        cost = self._history.cost(part)
-        if cost.usd is None:
-            return "cost unknown"
-        # A request that was cut short, or that failed, may have been billed all the same.
-        return str(cost) if cost.priced_calls else "no call logged"
+        return self._history.cost(part).in_words()
 
     def _text(self, text: str, margin: int, lead: str = "", style: str = "") -> Iterator[Line]:
         for line in wrap(text.strip("\n").rstrip(), self._width - margin - cell_width(lead)):

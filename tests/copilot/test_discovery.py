@@ -1,5 +1,6 @@
 """Where the logs are, and whose each event is."""
 
+import os
 import subprocess
 import sys
 
@@ -85,6 +86,13 @@ def test_titles_are_read_as_yaml_writes_them(home, setting, title):
     log.with_name("workspace.yaml").write_bytes(f"{setting}\nuser_named: false\n".encode())
 
     assert read(home)["s"][0].title == title
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="It needs named pipes.")
+def test_a_pipe_in_place_of_the_title_blocks_nothing(home):
+    os.mkfifo(write(home, *FIRST).with_name("workspace.yaml"))
+
+    assert read(home)["s"][0].title is None
 
 
 def test_an_unreadable_title_is_reported(home):

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from ._reports.text import cell_width, fit, format_duration, one_line, plural, printable, wrap
     from ._sources.copies import distinct_copies
     from ._sources.decode import RECORD_LIMIT, Count, decode_json
-    from ._sources.editors import app_folders, path_from_uri
+    from ._sources.editors import app_folders, path_from_uri, workspace_folder
     from ._sources.files import all_absent, find_files
     from ._sources.folders import folder_from_env, moved_folder
     from ._sources.forks import Originals
@@ -148,6 +148,7 @@ __all__ = [
     "title_of",
     "tool_runs",
     "turn_finder",
+    "workspace_folder",
     "wrap",
     "write_csv",
     "write_json",

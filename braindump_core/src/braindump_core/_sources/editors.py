@@ -1,14 +1,23 @@
-"""What the sources of editors have in common: their folders, and the URIs in their logs."""
+"""What the sources of editors have in common: their folders, workspaces and URIs."""
 
+import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from .._model.discovery import Home
+from .._model.problems import Problems
 from .folders import folder_from_env
+from .jsonl import read_json
 
 _URI = re.compile(r"([\w+.-]+)://([^/]*)(/[^?#]*)")
 _DRIVE = re.compile(r"/[A-Za-z]:(/|$)")
+
+
+class _Workspace(Struct):
+    folder: str | None = None  # Absent if it has several.
 
 
 def app_folders(home: Home) -> dict[str, Path]:
@@ -25,6 +34,12 @@ def app_folders(home: Home) -> dict[str, Path]:
         place: folder_from_env(home, *names, default=place, ignore_relative=True)
         for place, names in variables.items()
     }
+
+
+def workspace_folder(path: Path, problems: Problems) -> str | None:
+    """The folder that a `workspace.json` names. None if it has several, or the file is missing."""
+    workspace = read_json(path, _Workspace, problems) if os.path.lexists(path) else None
+    return path_from_uri(workspace.folder) if workspace and workspace.folder else None
 
 
 def path_from_uri(uri: str) -> str | None:

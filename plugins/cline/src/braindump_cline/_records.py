@@ -12,7 +12,7 @@ Part = dict[str, Any]
 
 
 class Record(Struct, rename="camel", omit_defaults=True, frozen=True, gc=False):
-    """The base of all that follows."""
+    """An object with keys in camel case. An archive's extract leaves out what is not set."""
 
 
 class Model(Record, frozen=True):

@@ -49,8 +49,8 @@ class Totals(Struct, frozen=True):
     nano_credits: float = 0
 
 
-class Ledger:
-    """Bills one session's runs, in order."""
+class Billing:
+    """Finds the calls of one session's runs, which it must be given in order."""
 
     def __init__(self, store: Store, problems: Problems) -> None:
         self.agents_in_totals: set[str | None] = set()
@@ -79,6 +79,7 @@ class Ledger:
     def _rows_of(
         self, run: list[Step], since: datetime | None, until: datetime | None
     ) -> Iterator[Placed]:
+        """The calls that the database has."""
         if self._rows is None:
             self._rows = self._store.rows(self._problems)
         first = bisect_left(self._rows, since, key=_TIME) if since else 0
@@ -130,6 +131,7 @@ def _responses(run: list[Step]) -> list[int]:
 
 
 def _records(run: list[Step]) -> Iterator[Placed]:
+    """The calls that the log itself has."""
     for position, step in enumerate(run):
         usage = step.event.data.usage
         if usage and usage.initiator != "compaction" and not step.inherited:
@@ -137,7 +139,7 @@ def _records(run: list[Step]) -> Iterator[Placed]:
 
 
 def _pair(run: list[Step], responses: list[int], calls: list[Placed]) -> list[Placed]:
-    """A call is logged just before its response. Returns those that have no response."""
+    """Give each response the call that was logged just before it. Returns the other calls."""
     loose = [placed for placed in calls if placed[2].purpose != "answer"]
     waiting: defaultdict[str | None, list[Placed]] = defaultdict(list)
     for placed in reversed(calls):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from braindump_core import Launch, Problems, Session, SessionRef, Subagent, link_subagents
 
-from ._calls import PROVIDER, Ledger, Placed, Step
+from ._calls import PROVIDER, Billing, Placed, Step
 from ._discover import Notes
 from ._events import Context, Event, read_events
 from ._thread import Thread
@@ -21,15 +21,15 @@ def read_session(ref: SessionRef, problems: Problems) -> Session | None:
     owners = {e.id: notes.originals.owner(ref.id, e.id) for e in events if _is_copy(e, ref.start)}
     steps = list(_steps(events, owners))
     threads = _Threads(str(ref.file))
-    ledger = Ledger(notes.store, problems)
+    billing = Billing(notes.store, problems)
     runs = _runs(steps)
     starts = [None, *(run[0].event.timestamp for run in runs[1:]), None]
     for run, since, until in zip(runs, starts, starts[1:], strict=False):
-        threads.add_run(run, ledger.bill(run, since, until))
+        threads.add_run(run, billing.bill(run, since, until))
     if not threads.main.built.entries:
         return None
     for id_, subagent in threads.subagents.items():
-        subagent.in_total = id_ in ledger.agents_in_totals
+        subagent.in_total = id_ in billing.agents_in_totals
     workspace = read_workspace(ref.file, problems)
     return Session(
         entries=threads.main.built.entries,

@@ -13,12 +13,12 @@ from braindump_core import (
     find_files,
     parse_time,
     path_from_uri,
-    read_json,
+    workspace_folder,
 )
 
 from ._bubbles import add_bubbles
 from ._chat import Chat, Findings, Reader
-from ._records import Bubble, Composer, Composers, Header, Panel, Tab, Uri, Workspace
+from ._records import Bubble, Composer, Composers, Header, Panel, Tab, Uri
 from ._store import Store
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def find_editor_chats(user: Path, found: Findings, problems: Problems) -> None:
     """Add the chats of one `User` folder."""
     listing, workspaces = _Listing(), user / "workspaceStorage"
     described = find_files(workspaces, "workspace.json", problems, depth=1)
-    folder_of = {path.parent: _read_folder(path, problems) for path in described}
+    folder_of = {path.parent: workspace_folder(path, problems) for path in described}
     found.workspace_folders += filter(None, folder_of.values())
     for path in find_files(workspaces, _DATABASE, problems, depth=1):
         store, folder = Store(path, problems), folder_of.get(path.parent)
@@ -161,8 +161,3 @@ def _folder_of(composer: Composer) -> str | None:
         case Uri(fs_path=fs_path):
             return fs_path
     return None
-
-
-def _read_folder(path: Path, problems: Problems) -> str | None:
-    record = read_json(path, Workspace, problems)
-    return path_from_uri(record.folder) if record and record.folder else None

@@ -93,7 +93,3 @@ class Tab(_Record):
 
 class Panel(_Record):
     tabs: list[Raw] = []
-
-
-class Workspace(_Record):
-    folder: str | None = None  # Absent if it has several.

@@ -1,6 +1,5 @@
 """Find the chats of every workspace, and those of windows without a folder."""
 
-import os
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
 from functools import cache, partial
@@ -16,8 +15,7 @@ from braindump_core import (
     SessionRef,
     find_logs,
     parse_time,
-    path_from_uri,
-    read_json,
+    workspace_folder,
 )
 
 from ._records import Request, requests_of
@@ -34,10 +32,6 @@ class _Head(Struct, frozen=True):
     opening: str  # How its first prompt begins, which a fork has in common with its origin.
 
 
-class _Workspace(Struct):
-    folder: str | None = None  # Absent if it has several.
-
-
 def discover(user_folders: dict[Path, str], problems: Problems) -> list[SessionRef]:
     """List the sessions in these `User` folders, each given with its place under a home."""
     logs = [
@@ -50,7 +44,7 @@ def discover(user_folders: dict[Path, str], problems: Problems) -> list[SessionR
     ]
     logs.sort(key=_completeness)
     best = {log.head.id: log for log in logs}
-    folder_in = cache(partial(_read_folder, problems=problems))
+    folder_in = cache(partial(workspace_folder, problems=problems))
     originals = Originals()
     refs = []
     for rank, log in enumerate(logs):  # Of a chat's copies, the core reads the last in rank.
@@ -99,8 +93,3 @@ def _read_head(path: Path, problems: Problems) -> _Head | None:
 def _completeness(log: LogFile[_Head]) -> tuple[bool, int, int]:
     """VS Code leaves the `.json` behind when it moves a chat to a log."""
     return log.path.suffix == ".jsonl", log.head.requests, log.size
-
-
-def _read_folder(path: Path, problems: Problems) -> str | None:
-    workspace = read_json(path, _Workspace, problems) if os.path.lexists(path) else None
-    return path_from_uri(workspace.folder) if workspace and workspace.folder else None

@@ -17,6 +17,7 @@ from ._records import (
 )
 
 _UUID_V7 = re.compile(r"([0-9a-f]{8}-[0-9a-f]{4})-7[0-9a-f]{3}-")
+_TURN_STARTS = (TaskStarted, TurnContext)
 
 
 def count_inherited(
@@ -51,7 +52,7 @@ def _end_by_turn_ids(thread_id: str, lines: list[Line]) -> int | None:
         return None
     begun = None
     for position, line in enumerate(lines):
-        if isinstance(line.payload, TaskStarted | TurnContext) and line.payload.turn_id:
+        if isinstance(line.payload, _TURN_STARTS) and line.payload.turn_id:
             begun = _UUID_V7.match(line.payload.turn_id)
             if begun and begun[1] >= born[1]:
                 return position
@@ -59,7 +60,7 @@ def _end_by_turn_ids(thread_id: str, lines: list[Line]) -> int | None:
 
 
 def _has_turn_ids(lines: list[Line]) -> bool:
-    starts = (line.payload for line in lines if isinstance(line.payload, TaskStarted | TurnContext))
+    starts = (line.payload for line in lines if isinstance(line.payload, _TURN_STARTS))
     return any(_UUID_V7.match(start.turn_id or "") for start in starts)
 
 

@@ -48,9 +48,8 @@ def _work_in(rollout: Rollout) -> Counter[Hashable]:
     work = Counter(map(call_key, find_calls(lines, rollout.header).values()))
     for item in (line.payload for line in lines):
         if type(item) is MessageItem:
-            work[
-                hash(tuple(part.text for part in item.content if isinstance(part, InputText)))
-            ] += 1
+            texts = tuple(part.text for part in item.content if isinstance(part, InputText))
+            work[hash(texts)] += 1
         elif isinstance(item, ToolCall | ToolOutput):
             work[type(item), item.call_id] += 1
     return work

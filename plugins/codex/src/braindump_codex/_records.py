@@ -280,13 +280,13 @@ _EVENT: Any = _or_ignored(
     | _as_event(PatchEnd, "patch_apply_end")
     | _as_event(McpEnd, "mcp_tool_call_end"),
     """agent_message agent_reasoning agent_reasoning_raw_content context_compacted
-    sub_agent_activity web_search_end""",
+    image_generation_end sub_agent_activity view_image_tool_call web_search_end""",
 )
 _ITEM: Any = _or_ignored(
     (MessageItem | AgentMail | ModelItem | CustomToolCall)
     | (LocalShellCall | ToolSearchCall | ImageGenerationCall)
     | (ToolOutput | CustomToolOutput | ToolSearchOutput),
-    "compaction ghost_snapshot",
+    "additional_tools compaction ghost_snapshot",
 )
 
 # The payloads of the other lines.
@@ -391,6 +391,8 @@ LINE: Any = (
     | _line("token_usage_record", UsageRecord)
     | _line("compacted", Compaction)
     | _line("world_state", _Unread)
+    | _line("retained_context", _Unread)
+    | _line("inter_agent_communication_metadata", _Unread)
 )
 
 

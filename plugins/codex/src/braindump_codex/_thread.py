@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -22,6 +23,7 @@ from ._timeline import Timeline
 from ._tools import convert_call
 
 _Handler = Callable[["Thread", Any, Line], None]
+_TIME = attrgetter("timestamp")
 
 
 class Review(Struct, gc=False):
@@ -77,7 +79,7 @@ class Thread:
 
     def _add_file(self, rollout: Rollout, catalog: Catalog, problems: Problems) -> None:
         timeline, header, lines = self._timeline, rollout.header, read_lines(rollout, problems)
-        calls = find_calls(lines, header)
+        calls, handler_of = find_calls(lines, header), self._HANDLERS.get
         inherited = 0 if rollout.part else count_inherited(header, lines, calls, catalog)
         if header.history_base and header.history_base.end_ordinal_exclusive is not None:
             timeline.hide_from(header.history_base.end_ordinal_exclusive)
@@ -85,14 +87,13 @@ class Thread:
             timeline.inherited, timeline.provider = is_copy, header.model_provider
             self._set_task(None)
             for position, line in enumerate(lines[start:end], start):
-                if handle := self._HANDLERS.get(type(line.payload)):
+                if handle := handler_of(type(line.payload)):
                     handle(self, line.payload, line)
                 elif position in calls:
                     timeline.call(calls[position], line, may_be_early=not self._task)
         if header.git and header.git.branch:
             self.calls_by_branch[header.git.branch] += sum(at >= inherited for at in calls)
-        times = [self.end, *[line.timestamp for line in lines]]
-        self.end = max(filter(None, times), default=None)
+        self.end = max(filter(None, [self.end, *map(_TIME, lines)]), default=None)
 
     def _settle_prompts(self) -> list[Entry]:
         """The finished entries. Only now is it certain what each prompt says."""

@@ -31,6 +31,8 @@ def queue(operation, content=None):
         user('Another Claude session sent a message:\n<agent-message from="a">Hi</agent-message>'),
         user("<system-reminder>The folder changed</system-reminder>"),
         user("<local-command-stdout>ok</local-command-stdout>"),
+        user("<user-prompt-submit-hook>Lint first.</user-prompt-submit-hook>"),
+        user("<session-start-hook>Ready.</session-start-hook>"),
         user([text("<ide_opened_file>cart.py</ide_opened_file>")]),
         user([text("<system-reminder>Be brief</system-reminder>")]),
     ],
@@ -283,6 +285,7 @@ def test_words_typed_into_a_refusal_are_the_persons(home, result, typed):
     ("error", "fields", "outcome"),
     [
         ("Permission to use Bash with command a\nb has been denied.", {}, "refused"),
+        ("Permission to use Bash was denied by a rule.", {}, "refused"),
         ("Permission to use Edit has been auto-denied in dontAsk mode.", {}, "refused"),
         ("<tool_use_error>Permission to read /a has been denied.</tool_use_error>", {}, "refused"),
         ("Permission for this action was denied by the auto mode classifier.", {}, "refused"),
@@ -355,3 +358,20 @@ def test_pull_requests_are_dated_by_their_first_link(home):
     linked = read(home)[0][0].pull_requests
 
     assert {url[-1]: time.second for url, time in linked.items()} == {"7": 1, "8": 3}
+
+
+def test_a_shell_line_may_quote_its_closing_tag(home):
+    typed = user("<bash-input>grep '</bash-input>' log</bash-input>")
+
+    [turn] = turns_of(home, typed, assistant("c1"))
+
+    assert turn.user_text == "!grep '</bash-input>' log"
+
+
+def test_paste_tags_are_no_part_of_the_words_in_a_refusal(home):
+    pasted = 'See <pasted_content id="1">\nthis\n</pasted_content id="1">'
+    refusal = tool_result("t1", REFUSAL, True, userFeedback=pasted)
+
+    [turn] = turns_of(home, user("Go"), assistant("c1", [tool_use("t1")]), refusal)
+
+    assert turn.mid_turn_messages == ["See this"]

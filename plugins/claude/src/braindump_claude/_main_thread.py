@@ -14,11 +14,11 @@ from ._user_rows import (
     classify,
     command_line,
     command_name,
-    element,
     is_from_person,
     is_notification,
     own_text,
     row_text,
+    shell_line,
 )
 
 _EventKind = Literal["skill", "interrupt", "mid_turn_message"]
@@ -71,7 +71,7 @@ class MainThread(Thread):
             case "local_command":
                 self._unanswered_command = _typed(message, command_line(text))
             case "shell_command":
-                self._unanswered_command = _typed(message, "!" + element(text, "bash-input"))
+                self._unanswered_command = _typed(message, shell_line(text))
             case "interrupt":
                 self._add_event(message, "interrupt")
             case "summary":

@@ -5,6 +5,7 @@ import re
 from braindump_core import Outcome, ToolResult
 
 from ._rows import INTERRUPT_MARKERS, UserRow
+from ._user_rows import without_paste_tags
 
 _STOPPED = ("stopped_during_run", "stopped_before_run")
 # Matched at the start only: further on is what the tool printed.
@@ -13,7 +14,7 @@ _REFUSAL = re.compile(
     | Claude\ requested\ permissions\ to
     | This\ command\ requires\ approval
     | This\ Bash\ command\ contains\ multiple\ operations
-    | Permission\ to\ (use|read|edit)\ .*\ has\ been\ (auto-)?denied
+    | Permission\ to\ (use|read|edit)\ .*\ (has\ been|was)\ (auto-)?denied
     | Permission\ for\ this\ (action|command|tool\ use)\ (has\ been|was)\ denied
     | File\ is\ in\ a\ directory\ that\ is\ denied\ by\ your\ permission\ settings""",
     re.VERBOSE | re.DOTALL,
@@ -35,7 +36,7 @@ def outcome_of(error: str, row: UserRow) -> Outcome:
 def words_in_refusal(result: ToolResult, row: UserRow) -> str:
     """What the person typed as they refused a tool, if anything."""
     if row.user_feedback is not None:
-        return row.user_feedback
+        return without_paste_tags(row.user_feedback)
     if result.outcome == "refused" and result.text.startswith("The user doesn't want to"):
         _, *words = _BEFORE_FEEDBACK.split(result.text, maxsplit=1)
         return "".join(words).partition(_AFTER_FEEDBACK)[0].strip()

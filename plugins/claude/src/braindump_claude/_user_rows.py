@@ -22,7 +22,10 @@ _NOTIFICATION = re.compile(
     r"Another Claude session sent a message[^\n:]*:\n"
     r"|<((task|agent|bash)-notification|(teammate|agent|cross-session)-message)[ >]"
 )
-_INJECTED = re.compile(r"\s*<(ide_opened_file|ide_selection|system-reminder)>")
+_INJECTED = re.compile(
+    r"\s*<(ide_opened_file|ide_selection|system-reminder|local-command-caveat"
+    r"|user-prompt-submit-hook|session-start-hook)>"
+)
 _END_OF_LINE = re.compile(r"\s*\Z|\s*\n")
 _PASTE_START = re.compile(r'<pasted_content id=("?[\w-]+"?)>\n?')
 _PASTE_END = re.compile(r'\n?</pasted_content id=("?[\w-]+"?)>')
@@ -73,27 +76,33 @@ def row_text(row: UserRow, blocks: list[Block]) -> str:
     """Like `own_text`. But a prompt stays whole if the terminal sent it, or if none is left."""
     text, content = own_text(blocks), row.message.content
     is_whole = row.prompt_source in ("typed", "queued") or (row.prompt_source and not text)
-    return _without_paste_tags(content) if is_whole and isinstance(content, str) else text
+    return without_paste_tags(content) if is_whole and isinstance(content, str) else text
 
 
 def own_text(blocks: list[Block]) -> str:
     """The text, without what an editor or the client put around it."""
     texts = [_without_preamble(block.text) for block in blocks if type(block) is Text]
-    return _without_paste_tags("\n".join(filter(None, texts)))
+    return without_paste_tags("\n".join(filter(None, texts)))
 
 
 def command_name(text: str) -> str:
-    return element(text, "command-name").strip().lstrip("/")
+    name = text.partition("<command-name>")[2].partition("</command-name>")[0]
+    return name.strip().lstrip("/")
 
 
 def command_line(text: str) -> str:
-    """A command as it was typed. Its arguments may quote the closing tag."""
-    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
-    return f"/{command_name(text)} {arguments.strip()}".rstrip()
+    """A command as it was typed."""
+    return f"/{command_name(text)} {_typed_into(text, 'command-args').strip()}".rstrip()
 
 
-def element(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+def shell_line(text: str) -> str:
+    """A `!ls` as it was typed."""
+    return "!" + _typed_into(text, "bash-input")
+
+
+def _typed_into(text: str, tag: str) -> str:
+    """The content of an element, which may quote its closing tag."""
+    return text.partition(f"<{tag}>")[2].rsplit(f"</{tag}>", 1)[0]
 
 
 def _without_preamble(text: str) -> str:
@@ -108,7 +117,7 @@ def _without_preamble(text: str) -> str:
     return text[start:]
 
 
-def _without_paste_tags(text: str) -> str:
+def without_paste_tags(text: str) -> str:
     """A long paste is wrapped in two tags that bear one id. A lone tag was typed."""
     if "<pasted_content " not in text:
         return text

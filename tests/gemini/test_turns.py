@@ -296,8 +296,16 @@ def test_a_tools_name_gives_its_kind(home, name, fields, expected):
     assert (run.use.kind, run.use.paths, run.use.command) == expected
 
 
-@pytest.mark.parametrize("name", ["search", "mcp_seeds_search"])
-def test_an_mcp_tools_name_says_its_server(home, name):
-    call = tool("t", name=name, displayName="search (seeds MCP Server)")
+@pytest.mark.parametrize(
+    ("logged", "name"),
+    [
+        ("find_it", "mcp_seeds_find_it"),
+        ("mcp_seeds_find_it", "mcp_seeds_find_it"),
+        ("seeds__find_it", "seeds__find_it"),
+    ],
+)
+@pytest.mark.parametrize("label", ["find_it", "find it"])
+def test_an_mcp_tools_name_says_its_server(home, logged, name, label):
+    call = tool("t", name=logged, displayName=f"{label} (seeds MCP Server)")
 
-    assert turn_with(home, answer("a", call)).tools == {"mcp_seeds_search": 1}
+    assert turn_with(home, answer("a", call)).tools == {name: 1}

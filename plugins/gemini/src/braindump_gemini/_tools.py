@@ -19,7 +19,7 @@ _TOOLS = ToolTable(
     subagent=["invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist"],
     skill={"activate_skill": "name"},
 )
-_MCP_LABEL = re.compile(r"(\S+) \((.+) MCP Server\)")
+_MCP_SUFFIX = " MCP Server)"  # A label reads "search (docs MCP Server)".
 
 _FINISHED = ("success", "error", "cancelled")
 _CANCELLED = "[Operation Cancelled]"
@@ -34,8 +34,8 @@ _EXIT_CODE = re.compile(r"\nExit Code: -?0*[1-9]\d*(?:\r?\n[A-Z][\w ]*: .*)*\s*?
 
 
 def convert_use(call: ToolCall) -> ToolUse:
-    if (mcp := _MCP_LABEL.fullmatch(call.display_name or "")) and call.name == mcp[1]:
-        return ToolUse(call.id, f"mcp_{mcp[2]}_{call.name}", call.args)  # As newer clients name it.
+    if server := _unnamed_server(call):
+        return ToolUse(call.id, f"mcp_{server}_{call.name}", call.args)  # As newer clients name it.
     use = _TOOLS.use(call.id, call.name, call.args)
     if call.agent_id:  # Older clients name the tool after its agent.
         use.kind = "subagent"
@@ -85,6 +85,16 @@ def feedback_in(result: ToolResult) -> str | None:
     if result.outcome == "refused" and result.text.startswith(_FEEDBACK):
         return result.text.removeprefix(_FEEDBACK).rsplit(_AFTER_FEEDBACK, 1)[0].strip()
     return None
+
+
+def _unnamed_server(call: ToolCall) -> str | None:
+    """The MCP server that a call's label names, unless the tool's name has it too."""
+    label = call.display_name or ""
+    if not label.endswith(_MCP_SUFFIX):
+        return None
+    tool, _, server = label.removesuffix(_MCP_SUFFIX).rpartition(" (")
+    is_prefixed = call.name != tool and (call.name.startswith("mcp_") or "__" in call.name)
+    return None if is_prefixed else server
 
 
 def _result(id_: str, tool: object, status: str, text: str) -> ToolResult:

@@ -244,3 +244,68 @@ def test_a_patch_that_went_in_counts_though_its_script_then_failed(home):
 
     assert (run.outcome, run.took_effect, run.use.paths) == ("failed", True, ["/shop/completed.py"])
     assert "completed.py" in run_cli("files", "--home", home).stdout
+
+
+def ended(name, output, ending):
+    """A call of the tool `name`, with an event between it and its output."""
+    call, result = tool(output, name)
+    return [call, ending, result]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        completed("McpToolCall", id="c1", server="docs", status="completed"),
+        event("mcp_tool_call_end", call_id="c1", invocation={"server": "docs"}),
+    ],
+)
+@pytest.mark.parametrize(
+    ("logged", "name"),
+    [
+        ("find", "mcp__docs__find"),
+        ("docs__find", "docs__find"),
+        ("read_mcp_resource", "read_mcp_resource"),
+    ],
+)
+def test_an_mcp_event_names_the_server_and_outranks_what_it_printed(home, ending, logged, name):
+    [run] = runs_of(home, ended(logged, "Script failed at step 3", ending))
+
+    assert (run.name, run.outcome) == (name, "ok")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "fields", "outcome"),
+    [
+        ("deploy", "DynamicToolCall", {"status": "failed"}, "failed"),
+        ("deploy", "DynamicToolCall", {"status": "completed", "success": False}, "failed"),
+        ("deploy", "DynamicToolCall", {"status": "completed", "success": True}, "ok"),
+        (
+            "spawn_agent",
+            "CollabAgentToolCall",
+            {"tool": "spawn_agent", "status": "failed"},
+            "failed",
+        ),
+        ("wait_agent", "CollabAgentToolCall", {"tool": "wait", "status": "failed"}, "ok"),
+    ],
+)
+def test_the_status_of_an_apps_tool_or_a_launch_decides(home, name, kind, fields, outcome):
+    [run] = runs_of(home, ended(name, "No room.", completed(kind, id="c1", **fields)))
+
+    assert run.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("status", "outcomes"),
+    [
+        ("declined", ["refused", "ok"]),
+        ("failed", ["failed", "ok"]),
+        ("completed", ["ok", "failed"]),
+    ],
+)
+def test_a_script_that_ends_during_a_wait_fails_once(home, status, outcomes):
+    call, result = tool("Script failed\nOutput:\n", "wait", cell_id="7")
+    began = script(calls("make"), says="Script running with cell ID 7")
+
+    runs = runs_of(home, task(1, prompt("Go"), began, call, ran("make", status), result))
+
+    assert [run.outcome for run in runs] == outcomes

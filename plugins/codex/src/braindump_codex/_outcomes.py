@@ -34,7 +34,7 @@ _FAILURES = (
 
 
 def judge_event(event: ToolEnd) -> Verdict:
-    """What the client stated when a command, a patch or an MCP call ended."""
+    """What the client stated when a command, a patch or another tool ended."""
     if event.status == "declined":
         return REFUSED
     failed = event.status == "failed" or event.success is False

@@ -231,9 +231,19 @@ class PatchEnd(ToolEnd, tag="FileChange"):
     stderr: str | None = None
 
 
+class Invocation(Struct, gc=False):
+    server: str | None = None
+
+
 class McpEnd(ToolEnd, tag="McpToolCall"):
+    server: str | None = None
+    invocation: Invocation | None = None  # Where older clients name the server.
     result: Any = None
     error: Any = None
+
+
+class AppToolEnd(ToolEnd, tag="DynamicToolCall"):
+    """Of a tool that the program around the client provides, such as the desktop app."""
 
 
 class AgentActivity(ToolEnd, tag="SubAgentActivity"):
@@ -261,8 +271,8 @@ def _as_event(item: type[Struct], tag: str) -> Any:
 
 _COMPLETED: Any = _or_ignored(
     (UserMessageItem | ReviewEntered | ReviewExited | Unknown)
-    | (CommandEnd | PatchEnd | McpEnd | AgentActivity | AgentToolEnd),
-    "AgentMessage ContextCompaction DynamicToolCall Extension ImageView Plan Reasoning WebSearch",
+    | (CommandEnd | PatchEnd | McpEnd | AppToolEnd | AgentActivity | AgentToolEnd),
+    "AgentMessage ContextCompaction Extension ImageView Plan Reasoning WebSearch",
 )
 
 

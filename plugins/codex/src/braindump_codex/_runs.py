@@ -1,5 +1,7 @@
 """Tie the events of commands, patches and MCP calls to the tool calls that made them."""
 
+import re
+
 from msgspec import Struct
 
 from braindump_core import ToolResult, ToolUse
@@ -15,11 +17,13 @@ from ._outcomes import (
     judge_scripts_commands,
     judge_text,
 )
-from ._records import CommandEnd, McpEnd, PatchEnd, ToolEnd
+from ._records import AgentToolEnd, AppToolEnd, CommandEnd, McpEnd, PatchEnd, ToolEnd
 from ._scripts import Script
 from ._tools import command_line
 
-_DECISIVE = (CommandEnd, PatchEnd, McpEnd)
+_UNWRAPPED = (McpEnd, AppToolEnd)  # The client puts no words of its own around their output.
+_DECISIVE = (CommandEnd, PatchEnd, *_UNWRAPPED)
+_CELL = re.compile(r"Script running with cell ID (\S+)")
 _KILLED = -1  # The exit code of a command that the client ended.
 
 
@@ -45,6 +49,7 @@ class Runs:
         self._latest_script: dict[str | None, Run] = {}  # By turn.
         self._awaited: dict[tuple[str | None, str | None], list[Run]] = {}  # By turn and command.
         self._ended_processes: set[str] = set()
+        self._cells: dict[str, ToolResult] = {}  # The results of scripts that were still running.
 
     def add_call(self, run: Run) -> None:
         self.all.append(run)
@@ -65,6 +70,8 @@ class Runs:
             self._ended_processes.add(str(event.process_id or ""))
         if run := self._by_id.get(event.call_id or event.id or ""):
             run.events.append(event)
+            if isinstance(event, McpEnd) and not run.script:
+                _name_server(run.use, event)
             return
         command = command_line(event.command) if isinstance(event, CommandEnd) else None
         if waiting := self._awaited.get((turn_id, command)):
@@ -82,6 +89,8 @@ class Runs:
                 _describe_edit(run, patches)
             for result in run.results:
                 result.outcome, result.error = self._judge(run, result.text)
+                if run.script and (cell := _CELL.match(result.text)):
+                    self._cells[cell[1]] = result
         for result in self._orphans:
             verdict = judge_opening(result.text) or judge_text(None, result.text)
             result.outcome, result.error = verdict
@@ -91,15 +100,17 @@ class Runs:
         return next((run for run in self.all[-1:] if run.script and not run.results), None)
 
     def _judge(self, run: Run, text: str) -> Verdict:
+        if run.use.name == "wait" and self._repeats_scripts_ending(run.use):
+            return OK
         stated = OK
-        events = run.events and [event for event in run.events if isinstance(event, _DECISIVE)]
+        events = run.events and list(filter(_is_decisive, run.events))
         for event in events:
             if (verdict := judge_event(event)) == REFUSED:
                 return verdict
             if stated is OK and verdict is not OK:
                 stated = STOPPED if self._was_stopped(event, run) else verdict
-        if events and run.use.name.startswith("mcp__") and stated is OK:
-            return OK  # All its text may be the server's.
+        if events and stated is OK and not run.script and isinstance(events[0], _UNWRAPPED):
+            return OK  # All its text may be the tool's own.
         if opening := judge_opening(text):
             return stated if opening == FAILED and stated[0] == "failed" else opening
         if events:
@@ -110,6 +121,11 @@ class Runs:
             return OK if self._ended_processes else judge_scripts_commands(text)
         return OK if self._polls_ended_command(run.use) else judge_text(run.use, text)
 
+    def _repeats_scripts_ending(self, wait: ToolUse) -> bool:
+        """Whether it waited for a script whose failure or refusal counts for the script's call."""
+        script = self._cells.get(wait.argument("cell_id") or "")
+        return script is not None and script.outcome in ("failed", "refused")
+
     def _polls_ended_command(self, use: ToolUse) -> bool:
         """Whether it only fetched an ending that counts for the call that began the command."""
         is_poll = use.name == "write_stdin" and isinstance(use.input, dict)
@@ -118,6 +134,24 @@ class Runs:
     def _was_stopped(self, event: ToolEnd, run: Run) -> bool:
         was_killed = isinstance(event, CommandEnd) and event.exit_code == _KILLED
         return was_killed and run.turn_id in self.interrupted_turns
+
+
+def _is_decisive(event: ToolEnd) -> bool:
+    """Whether its status is the call's. That of a wait for subagents is theirs."""
+    if type(event) is AgentToolEnd:
+        return event.tool == "spawn_agent"
+    return isinstance(event, _DECISIVE)
+
+
+def _name_server(use: ToolUse, event: McpEnd) -> None:
+    """Put an MCP tool's server into its name, unless the call had it there.
+
+    The client's own tools for a server's resources leave the same event.
+    """
+    server = event.server or (event.invocation and event.invocation.server)
+    if server and "__" not in use.name and "mcp_resource" not in use.name:
+        use.name = f"mcp__{server}__{use.name}"
+        use.kind, use.paths, use.command = "other", [], None
 
 
 def _describe_edit(run: Run, patches: list[PatchEnd]) -> None:

@@ -25,6 +25,9 @@ class Problem(Struct, frozen=True):
         return f"{self.severity}: {self.where}: {self.message}"
 
 
+Journal = list[Problem | tuple[str, str, int | None]]  # A tuple is the arguments of `skip`.
+
+
 class _Group(Struct):
     severity: Severity = "warning"
     messages: dict[str, None] = {}
@@ -50,9 +53,12 @@ class Problems:
 
     def __init__(self) -> None:
         self._groups: dict[str, _Group] = {}
+        self._journal: Journal | None = None
 
     def skip(self, file: Path | str, cause: str, line: int | None = None) -> None:
         """Report that one record was left out. A line counts once, however often it is read."""
+        if self._journal is not None:
+            self._journal.append((str(file), cause, line))
         group = self._group(file)
         if line is not None:
             if line <= group.last_line:
@@ -72,6 +78,8 @@ class Problems:
         self._add(_problem("error", where, message, cause))
 
     def _add(self, problem: Problem) -> None:
+        if self._journal is not None:
+            self._journal.append(problem)
         group = self._group(problem.where)
         group.messages[problem.message] = None
         group.traceback = group.traceback or problem.traceback
@@ -94,23 +102,10 @@ class Problems:
         return self._groups.setdefault(str(where), _Group())
 
 
-Journal = list[Problem | tuple[str, str, int | None]]  # A tuple is the arguments of `skip`.
-
-
-class RecordedProblems(Problems):
-    """Problems that are also noted one by one, so that another process can `replay` them."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.journal: Journal = []
-
-    def skip(self, file: Path | str, cause: str, line: int | None = None) -> None:
-        super().skip(file, cause, line)
-        self.journal.append((str(file), cause, line))
-
-    def _add(self, problem: Problem) -> None:
-        super()._add(problem)
-        self.journal.append(problem)
+def start_journal(problems: Problems) -> Journal:
+    """From now on, also note each report in a new list, which another process can `replay`."""
+    problems._journal = []
+    return problems._journal
 
 
 def replay(journal: Journal, problems: Problems) -> None:

@@ -24,7 +24,7 @@ from .._model.errors import BraindumpError
 from .._model.session import Session
 from .history import History
 from .run import Run
-from .worker import GIVING_UP, Outcome, pack_task, serve
+from .worker import GIVING_UP, Outcome, Task, make_task, serve
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ def map_in_workers(
         if any(shared) and all(plugin.is_worker_safe for plugin in run.plugins.named_by_user()):
             # The function may not pickle, and the system may allow no more processes.
             with suppress(Exception):
-                workers = _start(jobs, pack_task(history, run, function, shared), cleanup)
+                workers = _start(jobs, make_task(history, run, function, shared), cleanup)
         for batch in _in_order(_batches(shared, jobs), workers) if workers else ():
             outcomes = _take_outcomes(batch)
             for index in batch.indexes:
@@ -131,11 +131,11 @@ def _has_room(begun: deque[_Batch]) -> bool:
 
 
 class _Worker:
-    def __init__(self, scratch: str) -> None:
-        context: Any = multiprocessing.get_context(_start_method())
+    def __init__(self, start_method: str, scratch: str, task: Task | None) -> None:
+        context: Any = multiprocessing.get_context(start_method)
         self.connection, far_end = context.Pipe()
         self.batches: deque[_Batch] = deque()
-        self._process = context.Process(target=serve, args=(far_end, scratch), daemon=True)
+        self._process = context.Process(target=serve, args=(far_end, scratch, task), daemon=True)
         with far_end:
             self._process.start()
 
@@ -168,16 +168,19 @@ class _Worker:
             raise BraindumpError(message) from None
 
 
-def _start(jobs: int, task: bytes, cleanup: ExitStack) -> list[_Worker]:
+def _start(jobs: int, task: Task, cleanup: ExitStack) -> list[_Worker]:
+    method = _start_method()
+    pickled = None if method == "fork" else pickle.dumps(task)
     folder = tempfile.TemporaryDirectory(prefix="braindump-", ignore_cleanup_errors=True)
     scratch = cleanup.enter_context(folder)
     workers = []
     for _ in range(jobs):
         with _ctrl_c_held():
-            workers.append(_Worker(scratch))
+            workers.append(_Worker(method, scratch, None if pickled else task))
             cleanup.callback(workers[-1].stop)
-    for worker in workers:
-        worker.connection.send_bytes(task)
+    if pickled:  # Only now, so that they all start up at once.
+        for worker in workers:
+            worker.connection.send_bytes(pickled)
     return workers
 
 

@@ -14,17 +14,20 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 from .._model.discovery import SessionRef
-from .._model.problems import Journal, RecordedProblems, replay
+from .._model.problems import Journal, Problems, replay, start_journal
 from .._model.session import Session
 from .._plugins.manager import NotWorkerSafe
+from .._plugins.registry import Kind
 from .history import History, history_over
 from .pricing import PriceUse
 from .run import Run
+from .selection import Selection
 
 GIVING_UP = b""  # The reply of a worker that can do none of this work.
 
@@ -46,16 +49,25 @@ class Outcome(Struct, array_like=True):
         return self.result
 
 
-def pack_task(
+class Task(Struct):
+    """All that a worker needs. A forked one inherits it, and any other is sent it."""
+
+    plugins: list[tuple[Kind, str]]  # The exporter or command, and the transforms.
+    transforms: dict[str, dict[str, Any]]
+    prices: Path | None
+    selection: Selection
+    function: bytes
+    refs: Sequence[SessionRef | None]
+    problems: Problems  # The run's own, since a ref may hold them too.
+
+
+def make_task(
     history: History,
     run: Run,
     function: Callable[[Session], Any],
     refs: Sequence[SessionRef | None],
-) -> bytes:
-    """Pickle all that a worker needs. Raises whatever pickle does."""
-    named = [(plugin.kind, plugin.name) for plugin in run.plugins.named_by_user()]
-    packed = io.BytesIO()
-    pickle.dump((named, run.transform_values, run.pricing.named_file, history.selection), packed)
+) -> Task:
+    """Describe the work. Raises if the function does not pickle, as a closure does not."""
     # The worker has a history and problems of its own, so these two are only pointed to.
     pointers = {id(history): "history", id(run.problems): "problems"}
 
@@ -63,18 +75,26 @@ def pack_task(
         def reducer_override(self, value: object) -> Any:
             return (_own, (pointers[id(value)],)) if id(value) in pointers else NotImplemented
 
-    Packer(packed).dump((function, refs))
-    return packed.getvalue()
+    Packer(packed := io.BytesIO()).dump(function)
+    return Task(
+        plugins=[(plugin.kind, plugin.name) for plugin in run.plugins.named_by_user()],
+        transforms=run.transform_values,
+        prices=run.pricing.named_file,
+        selection=history.selection,
+        function=packed.getvalue(),
+        refs=refs,
+        problems=run.problems,
+    )
 
 
-def serve(connection: Connection, scratch: str) -> None:
-    """The worker's main function. It never returns a traceback: the parent repeats what fails."""
+def serve(connection: Connection, scratch: str, task: Task | None) -> None:
+    """The worker's main function. It prints no traceback: the parent repeats whatever fails."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     threading.Thread(target=_die_with_parent, args=[scratch], daemon=True).start()
     tempfile.tempdir = scratch
     with suppress(BaseException):
         try:
-            reader = _Reader(connection.recv_bytes())
+            reader = _Reader(task or connection.recv())
             gc.freeze()
             gc.set_threshold(50_000)
             while True:
@@ -94,25 +114,24 @@ def _own(name: str) -> object:
 
 
 class _Reader:
-    def __init__(self, task: bytes) -> None:
+    def __init__(self, task: Task) -> None:
         sys.stdout = self._printed = io.StringIO()
-        packed = io.BytesIO(task)
-        named, transforms, prices, selection = pickle.load(packed)
-        self._problems = RecordedProblems()
-        self._run = run = Run(self._problems)
+        self._run = run = Run(task.problems)
         run.plugins.in_worker = True
-        for kind, name in named:
+        for kind, name in task.plugins:
             run.plugins.get(kind, name)
-        run.configure(transforms, prices, jobs=1)
-        _OWN.update(history=history_over(run, selection), problems=self._problems)
-        self._function, self._refs = pickle.load(packed)
+        run.configure(task.transforms, task.prices, jobs=1)
+        _OWN.update(history=history_over(run, task.selection), problems=run.problems)
+        self._function = pickle.loads(task.function)
+        self._refs = task.refs
 
     def read(self, indexes: range) -> bytes:
         """Pickle the outcomes of these sessions, up to the first that the parent must repeat."""
         outcomes = []
         with suppress(Exception):
             for index in indexes:
-                if not (outcome := self._outcome(self._refs[index])):
+                ref = self._refs[index]
+                if not (outcome := ref and self._outcome(ref)):
                     break
                 outcomes.append(outcome)
         return pickle.dumps(outcomes)
@@ -120,13 +139,13 @@ class _Reader:
     def _outcome(self, ref: SessionRef) -> Outcome | None:
         """None if a plugin printed: only the parent knows where that should go."""
         run, printed = self._run, self._printed.tell()
-        self._problems.journal = []
+        journal = start_journal(run.problems)
         run.changes.update({name: Counter() for name in run.changes})
         run.pricing.use = PriceUse()
         result = run.apply(self._function, ref)
         if self._printed.tell() != printed:
             return None
-        return Outcome(result, self._problems.journal, dict(run.changes), run.pricing.use)
+        return Outcome(result, journal, dict(run.changes), run.pricing.use)
 
 
 def _die_with_parent(scratch: str) -> None:

@@ -80,7 +80,7 @@ def _require_free_name(plugin: Plugin, holder: Plugin) -> None:
 
 def _table(rows: list[Row]) -> Iterator[str]:
     header = ("KIND", "NAME", "DISTRIBUTION", "VERSION", "STATUS")
-    cells = [(row.kind, row.name, row.distribution, row.version, _status(row)) for row in rows]
+    cells = [(row.kind, row.name, row.distribution, row.version, row.status) for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
 
     def line(values: tuple[str, ...]) -> str:
@@ -91,10 +91,9 @@ def _table(rows: list[Row]) -> Iterator[str]:
         yield line(values)
         if row.error:
             yield f"    {row.error}"
-        yield from (f"    {place}" for place in describe_places(row.searched or ()))
-
-
-def _status(row: Row) -> str:
-    return (
-        row.status if row.sessions is None else f"{row.status}, {plural(row.sessions, 'session')}"
-    )
+        if row.sessions is not None:
+            lead = f"    {plural(row.sessions, 'session')}. Looked in:"
+            # Most agents are not installed, and those get a single line.
+            yield ("\n    " if row.sessions else " ").join(
+                [lead, *describe_places(row.searched or ())]
+            )

@@ -259,11 +259,7 @@ def call_key(row: ChainRow) -> CallKey | None:
 
 def marked_origins(rows: list[ChainRow], own_id: str) -> set[str]:
     """The other sessions that these rows say they were copied from."""
-    marks = set()
-    for row in rows:
-        if row.forked_from:
-            marks.add(row.forked_from.session_id)
-        if type(row) is AssistantRow:
-            marks.add(row.session_id)
-            marks.add(row.request_session_id)
+    answers = [row for row in rows if type(row) is AssistantRow]
+    marks = {row.session_id for row in answers} | {row.request_session_id for row in answers}
+    marks |= {row.forked_from.session_id for row in rows if row.forked_from}
     return {mark for mark in marks if mark and mark != own_id}

@@ -1,18 +1,46 @@
 """The source for Goose."""
 
-from braindump_core import Discovery, Home, Problems, Session, SessionRef, hookimpl
+from pathlib import Path
 
-from ._discover import discover
-from ._session import read_session
+from braindump_core import (
+    Discovery,
+    Home,
+    Problems,
+    Session,
+    SessionRef,
+    all_absent,
+    folder_from_env,
+    hookimpl,
+)
 
 WORKER_SAFE = True
 
 
 @hookimpl
 def discover_sessions(homes: list[Home], problems: Problems) -> Discovery:
-    return discover(homes, problems)
+    folders = list(dict.fromkeys(folder for home in homes for folder in _folders(home)))
+    if all_absent(folders):
+        return Discovery(folders, [])
+    from ._discover import discover
+
+    return discover(folders, problems)
 
 
 @hookimpl
 def parse_session(ref: SessionRef, problems: Problems) -> Session | None:
+    from ._session import read_session
+
     return read_session(ref.notes, problems)
+
+
+def _folders(home: Home) -> list[Path]:
+    if root := folder_from_env(home, "GOOSE_PATH_ROOT", ignore_relative=True):
+        return [root / "data/sessions"]
+    data = folder_from_env(home, "XDG_DATA_HOME", default=".local/share", ignore_relative=True)
+    roaming = folder_from_env(home, "APPDATA", default="AppData/Roaming", ignore_relative=True)
+    return [
+        data / "goose/sessions",
+        roaming / "Block/goose/data/sessions",
+        home.path / "Library/Application Support/Block/goose/sessions",
+        home.path / ".var/app/io.github.block.Goose/data/goose/sessions",
+    ]

@@ -5,12 +5,10 @@ from pathlib import Path
 
 from braindump_core import (
     Discovery,
-    Home,
     Problems,
     SessionRef,
     find_files,
     find_roots,
-    folder_from_env,
     parse_time,
 )
 
@@ -24,8 +22,7 @@ from ._session import Notes, Thread
 DATABASE = "sessions.db"
 
 
-def discover(homes: list[Home], problems: Problems) -> Discovery:
-    searched = list(dict.fromkeys(folder for home in homes for folder in _folders(home)))
+def discover(searched: list[Path], problems: Problems) -> Discovery:
     listings = [listing for folder in searched for listing in _list_folder(folder, problems)]
     listings = sorted(_without_imported_files(listings), key=_completeness)
     copies = defaultdict(list)
@@ -50,19 +47,6 @@ def discover(homes: list[Home], problems: Problems) -> Discovery:
     ledgers = Ledgers([store for store in stores.values() if isinstance(store, Database)])
     mains = (key for key in threads if roots[key] == key)
     return Discovery(searched, [_ref(Notes(threads[k], subagents[k], ledgers)) for k in mains])
-
-
-def _folders(home: Home) -> list[Path]:
-    if root := folder_from_env(home, "GOOSE_PATH_ROOT", ignore_relative=True):
-        return [root / "data/sessions"]
-    data = folder_from_env(home, "XDG_DATA_HOME", default=".local/share", ignore_relative=True)
-    roaming = folder_from_env(home, "APPDATA", default="AppData/Roaming", ignore_relative=True)
-    return [
-        data / "goose/sessions",
-        roaming / "Block/goose/data/sessions",
-        home.path / "Library/Application Support/Block/goose/sessions",
-        home.path / ".var/app/io.github.block.Goose/data/goose/sessions",
-    ]
 
 
 def _list_folder(folder: Path, problems: Problems) -> list[Listing]:

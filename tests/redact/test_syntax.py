@@ -13,6 +13,8 @@ from redact.test_sessions import redact_input
 BARE = [
     "curl -su bob:{} https://example.com",
     "curl -sSu bob:{} https://example.com",
+    "curl -0qju b#b:{} https://example.com",
+    "etcdctl --user root:{} get shop",
     "curl -X POST \\\n  -d '{{\n \"a\": 1; }}' \\\n  --user bob:{} https://example.com",
     "http -a bob:{} example.com",
     "smbclient //host/share -U bob%{}",
@@ -127,6 +129,21 @@ def test_a_secret_goes_whole(place, value):
 )
 def test_a_tools_input_has_the_same_syntax_as_text(given, expected):
     assert redact_input(given) == expected
+
+
+@pytest.mark.parametrize("value", ["Swordfish", "poetbbuY", "my_dog_rex", "TWgvOsx_", "blue.moon"])
+@pytest.mark.parametrize("place", ["db:\n  password: {}\n  user: bob", "password={}"])
+def test_a_password_in_a_setting_goes_though_it_could_be_a_name(place, value):
+    assert redact(place.format(value)) == place.format("[REDACTED:password]")
+
+
+@pytest.mark.parametrize("code", ["SecretStr", "newPassword", "user_input", "form.value"])
+def test_a_type_or_variable_that_says_what_it_is_stays(code):
+    assert redact(f"  password: {code}\n") == f"  password: {code}\n"
+
+
+def test_a_key_in_place_of_a_user_may_hold_any_symbol():
+    assert redact("curl -u 2eTF%Mex#gA: example.com") == "curl -u [REDACTED:secret]: example.com"
 
 
 def test_a_private_key_in_base64_goes_and_a_certificate_stays():

@@ -37,6 +37,5 @@ def declare_options() -> type[Options]:
 
 @hookimpl
 def transform_session(session: Session, options: Options, tally: Counter[str]) -> Session:
-
     users = UserNames(session.working_dir or "", session.file)
     return redacted_copy(session, Redactor(users.rule, options.redact_pattern, tally))

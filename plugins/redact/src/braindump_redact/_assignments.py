@@ -12,6 +12,7 @@ from ._judge import (
     is_secret_literal,
     is_secret_word,
     kind_of,
+    may_be_code,
     strength_of,
 )
 from ._scan import Rule, Span
@@ -27,6 +28,7 @@ _COLOR = r"(?:\x1b\[[\d;]{0,12}[mk]){0,4}+"  # As `grep` and `jq` write it.
 # The rest of the name, and what links it to its value.
 _LINK = re.compile(
     rf"""
+    (?!_pat[ht]|pass[ei]|auth(?:or|en)|token(?:[iu]|s(?!t)))  # Common, and name no secret.
     [\w-]{{1,30}}+
     (?: (?P<record>  # name: DB_PASSWORD, and on the next line value: …
           (?:{QUOTE})? ,? \s{{1,40}}+ (?:\d{{1,7}}[\t?]\s{{0,40}}+)?
@@ -138,8 +140,11 @@ def _is_setting(name: str, operator: str, word: re.Match[str]) -> bool:
     """`password=swordfish` and `password: swordfish` are settings. `password: Secret` is a type."""
     if not _LINE_END.match(word.string, word.end()):
         return False
-    is_data = name.isupper() or word[0].islower() or not _TYPE_OR_VARIABLE.fullmatch(word[0])
-    return operator == "=" or (operator == ": " and is_data)
+    value = word[0]
+    is_code = _TYPE_OR_VARIABLE.fullmatch(value) and may_be_code(strength_of(name), value)
+    return operator == "=" or (
+        operator == ": " and (name.isupper() or value.islower() or not is_code)
+    )
 
 
 def _whole(word: re.Match[str]) -> int:

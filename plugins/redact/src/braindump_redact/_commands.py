@@ -24,12 +24,15 @@ _PROGRAMS: dict[str, dict[str, Takes]] = {
     "http https xh": {"-a --auth": "login"},
     "smbclient rpcclient": {"-U --user": "login"},
     "lftp": {"-u": "login"},
+    "etcdctl": {"--user": "login"},
     "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlbinlog mysqlpump mysqlsh "
     "mariadb mariadb-dump mariadb-admin mariadb-import mariadb-check": {"-p": "attached"},
-    "mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat": {"-p": "password"},
+    "mongo mongosh mongodump mongorestore mongoexport mongoimport mongostat mongotop mongofiles": {
+        "-p": "password"
+    },
     "redis-cli redis-benchmark valkey-cli keydb-cli": {"-a --pass": "password"},
-    "sqlcmd bcp osql tsql mssql-cli": {"-P": "password"},
-    "cqlsh cypher-shell rabbitmqadmin sshpass": {"-p": "password"},
+    "sqlcmd bcp osql isql tsql sqsh mssql-cli": {"-P": "password"},
+    "beeline cqlsh cypher-shell mycli ncftp rabbitmqadmin sshpass twine": {"-p": "password"},
     "mosquitto_pub mosquitto_sub ipmitool unzip zip": {"-P": "password"},
     "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": {"-w": "password"},
     "7z 7za unrar": {"-p": "attached"},
@@ -39,9 +42,13 @@ _PROGRAMS: dict[str, dict[str, Takes]] = {
 _FLAGS = {name.encode(): flags for names, flags in _PROGRAMS.items() for name in names.split()}
 # What must stand before a name that is also an ordinary word.
 _LOGIN_OF = re.compile(r"(?:docker|podman|buildah|skopeo|nerdctl|registry|oras|\b(?:oc|az|cf)) \Z")
-_SWITCHES = {b"curl": "[sSLkfviIGNgOJ#46]"}  # They may share a dash with the flag: `-sSu`.
-# Every flag of the table begins so. Most strings have none, and are not searched for programs.
-_FLAG_START = re.compile(rb"""-(?<=[\s"']-)(?:[sSLkfviIGNgOJ#46]{0,8}+[uUbpPaw]|-[upcoa])""")
+_CURL_SWITCHES = "[#0-6BfgGiIjJkLlnNOqRsSvZ]{0,8}+"  # They may share a flag's dash: `-sSu`.
+_EVERY_FLAG = {flag for rows in _PROGRAMS.values() for row in rows for flag in row.split()}
+# Most strings have no flag of the table, and are not searched for programs. `-Users-` is a folder.
+_FLAG_START = re.compile(
+    rf"""-(?<=[\s"']-)(?!Users-){_CURL_SWITCHES}"""
+    f"(?:{'|'.join(sorted(flag[1:] for flag in _EVERY_FLAG))})".encode()
+)
 # These touch a program's name, but are no part of it: an escape, a color, the minus of a diff.
 _GLUE = re.compile(rb"\\n-?|\\t|\x1b\[[\d;]{0,12}[mk]|\n-")
 _WORDS = bytes(byte if re.match(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
@@ -68,6 +75,7 @@ _VALUE = re.compile(
 )
 _NAME = r"[\w.@\\/${}+-]{0,200}+"
 _USER = re.compile(f"{_NAME}[:%,]")
+_ODD_USER = re.compile(r"[^:\s]{1,200}+:")
 _USER_BEFORE_QUOTE = re.compile(rf"""(["']?){_NAME}\1[:%,](?=\\*+["'])""")  # bob:'…'
 # After a flag with no value, as in `sh -c "mysql -p"`.
 _CLOSING_QUOTE = re.compile(r"""\\*+["'](?:,?\s|,["']|[\])}]+[,;]?(?!\S)|\Z)""")
@@ -115,7 +123,8 @@ def find_in_arguments(words: list[Any]) -> dict[int, list[Span]]:
 
 def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     """Search the rest of each command that a program of the table begins."""
-    unglued = _GLUE.sub(lambda glue: b" " * len(glue[0]), b"\n" + folded)
+    before_last_flag = folded[: max(places, default=len(folded))]
+    unglued = _GLUE.sub(lambda glue: b" " * len(glue[0]), b"\n" + before_last_flag)
     words = unglued.translate(_WORDS) + b" "  # One ahead of the text, for the space in front.
     for program in sorted(_FLAGS.keys() & words.split()):
         end = 0
@@ -164,12 +173,12 @@ def _secret_in(text: str, takes: Takes, start: int, end: int) -> Span | None:
         _, has_cookie, first = text[start:end].partition("=")
         return Span(start, end, "secret") if has_cookie and is_spelled_out(first) else None
     if takes == "login":
-        if not (user := _USER.match(text, start, end)):
-            return None
-        if user.end() == end:  # A key in place of the user, and no password.
+        if text.find(":", start, end) == end - 1:  # A key in place of the user, and no password.
             end, kind = end - 1, "secret"
-        else:
+        elif user := _USER.match(text, start, end) or _ODD_USER.match(text, start, end):
             start = user.end()
+        else:
+            return None
     value = text[start : min(end, start + GLANCE)]
     is_secret = is_spelled_out(value) and not _NO_PASSWORD.fullmatch(value)
     if value.endswith(")") and "(" not in value and not text.startswith(("'", '"', "\\"), end):
@@ -190,7 +199,7 @@ def _find_long_flags(text: str, folded: bytes, places: list[int]) -> Iterator[Sp
 @cache
 def _flag_patterns(program: bytes) -> list[tuple[re.Pattern[str], Takes]]:
     """For each row of a program, a pattern that ends where the flag's value begins."""
-    switches = f"{_SWITCHES[program]}{{0,8}}+" if program in _SWITCHES else ""
+    switches = _CURL_SWITCHES if program == b"curl" else ""
     patterns = []
     for flags, takes in _FLAGS[program].items():
         gap = "" if takes == "attached" else f"(?:{_GAP}|=)?+"

@@ -67,6 +67,10 @@ _PIECE = re.compile(rf"{_WORD.pattern}|\d+")
 _DIGIT_BY_LETTER = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)")
 _SYMBOL = re.compile(r"[!@#$^*]")
 _LABEL = re.compile(r"(?i)pass(?:word|phrase)|\b(?:secret|key|token)s?\b")
+_WORD_OF_CODE = re.compile(
+    r"(?i)pass|pw|secret|cred|auth|hash|user|login|str|text|char|byte|buffer|data|value|input|field"
+    r"|form|control|optional|type|schema|state|rule|prop|param|config|setting|default|empty|\bany\b"
+)
 _SHORT_FOR_PASSWORD = ("pass", "pwd")
 _TYPE = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Private|Secret|Signing)Key")
 _MINIMUM = {"password": 3, "secret": 6, "maybe": 12}
@@ -107,6 +111,11 @@ def is_spelled_out(value: str) -> bool:
 def is_telling_name(value: str) -> bool:
     """Whether it is the name of a variable that holds a secret, such as `DB_PASSWORD`."""
     return bool(_NAME.fullmatch(value) and (strength_of(value) or value == "pw"))
+
+
+def may_be_code(strength: Strength | None, value: str) -> bool:
+    """Whether a word in a setting may be a type or a variable. Those of passwords say so."""
+    return strength != "password" or bool(_WORD_OF_CODE.search(value))
 
 
 def looks_random(value: str) -> bool:
@@ -153,8 +162,9 @@ def is_secret_word(name: str, strength: Strength, value: str, *, in_settings: bo
     if not _CODE.fullmatch(value) or looks_random(value):
         return True
     if "." in value or "::" in value or "->" in value:
-        return in_settings and name.isupper() and not strength_of(value)
-    is_plain = value.isalnum() or name.isupper()
+        is_data = name.isupper() or not may_be_code(strength, value)
+        return in_settings and is_data and not strength_of(value)
+    is_plain = value.isalnum() or name.isupper() or not may_be_code(strength, value)
     has_digit = strength == "password" and any(map(str.isdigit, value)) and not strength_of(value)
     return has_digit or (in_settings and is_plain)
 

@@ -17,6 +17,8 @@ _SHORT_LINE = re.compile(r"(?:\s|\\+[rn])++[A-Za-z0-9+/=]{12,}")
 
 def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
     """Code that only mentions the markers has no key material beside them, and stays."""
+    if b"private key" not in folded:
+        return
     markers = list(_MARKER.finditer(text))
     for before, marker, after in zip([None, *markers], markers, [*markers[1:], None], strict=False):
         if marker[1] == "BEGIN":
@@ -31,4 +33,4 @@ def _find(text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
                 yield Span(marker.start() - lines.end(), marker.end(), "private-key")
 
 
-PRIVATE_KEYS = Rule((b"private key",), _find)
+PRIVATE_KEYS = Rule((b"key",), _find)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import filterfalse
+from operator import itemgetter
 from typing import Any, Literal
 
 from ._assignments import ASSIGNMENTS, NAME_LENGTH
@@ -73,9 +74,9 @@ class Redactor:
 
     def may_change(self, name: str, value: Any) -> bool:
         """A quick test that spares most of a tool's input the work of `value`."""
-        if isinstance(value, str) and value in self.finds:
-            return True
-        return name in self.finds or type(value) is int or _is_telling(name[-NAME_LENGTH:])
+        text = str(value) if type(value) is int else value
+        is_found = name in self.finds or (isinstance(text, str) and text in self.finds)
+        return is_found or _is_telling(name[-NAME_LENGTH:])
 
     def items(self, name: str, items: list[Any]) -> list[Any]:
         """Redact the plain values of a list, where one may say what the next one is."""
@@ -98,14 +99,16 @@ class Redactor:
             return value if (new := self.value(name, str(value))) == str(value) else new
         if not isinstance(value, str):
             return value
-        spans = [*self.finds.get(value, ()), *known, *_named_secrets(name[-NAME_LENGTH:], value)]
+        spans = [*self.finds.get(value, ()), *known]
+        if _is_telling(name := name[-NAME_LENGTH:]):
+            spans += _named_secrets(name, value)
         return self._replace(value, spans) if spans else value
 
     def _replace(self, text: str, spans: list[Span]) -> str:
         """Spans that overlap become one, of the kind that was found first at their start."""
         pieces = []
         done = 0
-        for start, end, kind in sorted(spans, key=lambda span: span.start):
+        for start, end, kind in sorted(spans, key=itemgetter(0)):
             if start >= done:
                 pieces += [text[done:start], f"[REDACTED:{kind}]"]
                 self._tally[kind] += 1

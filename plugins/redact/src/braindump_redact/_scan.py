@@ -7,15 +7,19 @@ are joined, and searched for each rule's clues. A rule then sees one string, and
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 _BATCH_SIZE = 200_000  # In characters. It fits in the processor's cache.
+_RARE = b"k:~@pufhbgc"  # Nearly every clue has one of these. The earlier, the better to search for.
 
-# Each is a word in lower case, or a function that lists places in the ASCII bytes of a batch.
-Clues = tuple[bytes | Callable[[bytes], list[int]], ...]
+# A word in lower case that overlaps no other clue, or a function that lists places in the ASCII
+# bytes of a batch.
+Clue = bytes | Callable[[bytes], list[int]]
+Clues = tuple[Clue, ...]
 
 
 class Span(NamedTuple):
@@ -36,25 +40,24 @@ class Rule(NamedTuple):
 def scan(texts: Iterable[str], rules: Sequence[Rule]) -> dict[str, list[Span]]:
     """Return the strings in which something was found, with the finds in the order of the rules."""
     finds: dict[str, list[Span]] = {}
+    every_clue = frozenset(clue for rule in rules for clue in rule.clues)
     for batch in _batches(texts):
         joined = b"\n".join([text.encode("ascii", "replace") for text in batch])
         folded = joined.lower()
         starts = [0, *accumulate(len(text) + 1 for text in batch)]
-        places = {
-            clue: _places(folded, clue) if isinstance(clue, bytes) else clue(joined)
-            for clue in {clue for rule in rules for clue in rule.clues}
-        }
+        places = _places_of_words(folded, every_clue)
+        places |= {clue: clue(joined) for clue in every_clue if callable(clue)}
         hits: dict[Clues, list[tuple[str, bytes, list[int]]]] = {}
         for clues, find in rules:
             if clues not in hits:  # Many rules have the same clues.
-                ahead = sorted([place for clue in clues for place in places[clue]])
+                ahead = sorted(chain.from_iterable(map(places.__getitem__, clues)))
                 hits[clues] = [
                     (batch[index], folded[starts[index] : starts[index + 1] - 1], own)
                     for index, own in _by_string(ahead, starts)
                 ]
             for hit in hits[clues]:
-                if spans := list(find(*hit)):
-                    finds.setdefault(hit[0], []).extend(spans)
+                for span in find(*hit):
+                    finds.setdefault(hit[0], []).append(span)
     return finds
 
 
@@ -80,13 +83,29 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def _places(folded: bytes, word: bytes) -> list[int]:
-    found = []
-    place = folded.find(word)
-    while place >= 0:
-        found.append(place)
-        place = folded.find(word, place + 1)
-    return found
+def _places_of_words(folded: bytes, clues: frozenset[Clue]) -> dict[Clue, list[int]]:
+    places: dict[Clue, list[int]] = defaultdict(list)
+    for pattern, words in _word_patterns(clues):
+        for found in pattern.finditer(folded):
+            word = words[(found.lastindex or 0) - 1]
+            places[word].append(found.end() - len(word))
+    return places
+
+
+@cache
+def _word_patterns(clues: frozenset[Clue]) -> list[tuple[re.Pattern[bytes], list[bytes]]]:
+    """Words that share a rare character share one pass over the text, which stops only at that.
+
+    For `key` and `token` the pattern is `k(?:ey(?<=key)()|en(?<=token)())`.
+    """
+    groups: defaultdict[bytes, list[bytes]] = defaultdict(list)
+    for word in sorted(clue for clue in clues if isinstance(clue, bytes)):
+        groups[bytes([next((rare for rare in _RARE if rare in word), word[0])])].append(word)
+    patterns = []
+    for rare, words in groups.items():
+        ends = (b"%b(?<=%b)()" % (re.escape(w.partition(rare)[2]), re.escape(w)) for w in words)
+        patterns.append((re.compile(b"%b(?:%b)" % (re.escape(rare), b"|".join(ends))), words))
+    return patterns
 
 
 def _by_string(places: list[int], starts: list[int]) -> Iterator[tuple[int, list[int]]]:

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from ._scan import Rule, Span, fold
+from ._scan import Clue, Rule, Span
 
 _SLASH = r"(?:\\{0,8}/|\\{1,8}|%2[Ff]|%5[Cc])"
 _NAME = r"\w(?:[\w.@+-]{0,62}\w)?"
@@ -66,12 +66,12 @@ class UserNames:
         self._known = re.compile(rf"(?i)(?:{spellings or '(?!)'})(?![^\W_]|[._]\w)")
         self._own_folders = tuple(f"{name}/" for name in names if not _LEVEL.match(f"{name}/a"))
         self._unusual_home = None
-        clues = [b"home", b"users", b"documents and s"]
+        clues: list[Clue] = [b"home", b"users", b"documents and s"]
         parent, name = os.path.split(home.rstrip("/\\"))
         if (parent := parent.strip("/\\")) and name not in names:  # /data/dev
             pattern = rf"{_any_spelling(parent)}(?:{_SLASH}|-)({_any_spelling(name)})(?![^\W_])"
             self._unusual_home = re.compile(pattern)
-            clues.append(max(re.split(rb"[^a-z0-9]", fold(home)), key=len))
+            clues.append(_clue_to(max(re.split("[^A-Za-z0-9]", home), key=len)))
         self.rule = Rule(tuple(clues), self._find)
 
     def _find(self, text: str, folded: bytes, places: list[int]) -> Iterator[Span]:
@@ -112,6 +112,12 @@ class UserNames:
         if name and name[0].lower() in _NOBODY:
             return 0
         return max((each.end() for each in (name, known) if each), default=0)
+
+
+@cache
+def _clue_to(word: str) -> Clue:
+    pattern = re.compile(word.encode())
+    return lambda batch: [found.start() for found in pattern.finditer(batch)]
 
 
 @lru_cache(maxsize=1024)

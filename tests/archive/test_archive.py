@@ -131,6 +131,15 @@ def test_the_archive_may_be_among_the_homes(home, vault, archive_first):
     assert sessions(vault) == sessions(home)
 
 
+def test_the_summary_never_replaces_a_copy(home, vault):
+    log = write_turns(home, 1)
+    archive(vault)
+
+    assert run("archive", vault, "-o", vault / "summary.txt").returncode == 0
+    assert run("archive", vault, "-o", vault / PLACE).returncode == 2
+    assert (vault / PLACE).read_bytes() == log.read_bytes()
+
+
 def test_agents_that_keep_a_database_are_named(home, vault):
     copy_in(home, "goose-1.52.0")
     count = len(sessions(home))

@@ -282,6 +282,39 @@ def test_a_copy_with_a_part_that_cannot_be_read_is_set_aside(home, vault):
     assert snapshot(vault) == {vault / PLACE: mended, aside: damaged}
 
 
+def test_a_copy_with_a_record_that_its_source_ignores_is_set_aside(home, vault):
+    note = {"type": "of-a-later-version", "text": "Only here"}
+    earlier = write_session(home, "s1", user("Go"), note, assistant("s1-c0")).read_bytes()
+    archive(vault)
+    (log := home / PLACE).write_bytes(b"".join(earlier.splitlines(keepends=True)[::2]))
+
+    archive_with_warning(vault)
+
+    aside = vault / f".braindump/replaced/{PLACE}.1"
+    assert snapshot(vault) == {vault / PLACE: log.read_bytes(), aside: earlier}
+
+
+@pytest.mark.parametrize("line", [0, 1])
+def test_a_line_that_was_only_edited_leaves_no_extra_copy(home, vault, line):
+    lines = (log := write_turns(home, 2)).read_bytes().splitlines(keepends=True)
+    archive(vault)
+    lines[line] = lines[line].replace(b'": "', b'":"')
+    log.write_bytes(b"".join(lines))
+
+    archive(vault)
+
+    assert snapshot(vault) == {vault / PLACE: log.read_bytes()}
+
+
+def test_a_side_file_that_is_rewritten_at_the_same_size_is_updated_in_silence(acme, home, vault):
+    write_chat(home, "Hi")
+    for day in (1, 2, 3):
+        index = write_acme(home, "shop/index", s="A title", opened=day)
+        os.utime(index, (day, day))
+        archive(vault)
+        assert (vault / ".acme/shop/index").read_bytes() == index.read_bytes()
+
+
 def test_a_shared_list_that_drops_a_title_is_set_aside_once(acme, home, vault, tmp_path):
     for each, id_ in ((home, "a"), (tmp_path, "b")):
         write_chat(each, "Hi", id=id_)

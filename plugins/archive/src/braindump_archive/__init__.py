@@ -43,7 +43,7 @@ def run_command(history: History, output: Output, options: Options) -> None:
     refs = history.refs()
     of_discovery = list(history.problems)
     files = [file for ref in refs for file in (ref.files or {}).items()]
-    archive = Archive(check_location(Path(options.folder), files), history.problems)
+    archive = Archive(check_location(Path(options.folder), files, output.file), history.problems)
 
     archived: set[tuple[str, str]] = set()
     in_databases: list[SessionRef] = []

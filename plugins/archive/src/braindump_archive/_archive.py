@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from braindump_core import BraindumpError, Problems
 
 from ._home import ArchiveHome, OvertakenError, Step, make_private_folders
-from ._losses import Loss
+from ._losses import Loss, drops_records
 from ._originals import Bundle, Original
 from ._plan import Plan
 
@@ -89,7 +89,8 @@ class Archive:
         home, bundle, ref = plan.home, plan.bundle, plan.bundle.ref
         is_apart = home is not self.homes[1]
         for step in (writes := plan.writes()):
-            if step.change == "rewritten" and loss:
+            copy = home.folder / step.original.place
+            if step.change == "rewritten" and (loss or drops_records(copy, step.original)):
                 self._set_aside(home, step.original)
             home.write(step)
             outcome: Outcome = "new" if step.change == "new" else "updated"

@@ -9,6 +9,8 @@ from enum import IntEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import Raw, json
+
 from braindump_core import Block, History, Media, Message, Session, ToolUse, Unknown
 
 from ._originals import Original
@@ -63,6 +65,29 @@ def loss_between(earlier: Reading, later: Reading) -> Loss:
     # A log that holds no session yet is sound. One that gives none later either is beyond judging.
     is_unread = not had_sessions and (earlier.problems or not any(map(later.session, later.refs)))
     return Loss.OTHER if is_unread or earlier.problems > later.problems else loss
+
+
+def drops_records(copy: Path, original: Original) -> bool:
+    """Whether a log of JSON lines has lost a line, which its source may not know to be of use.
+
+    A line was only edited if a new one has the same keys. A log whose first line was edited is
+    one that its agent writes afresh as it grows.
+    """
+    if copy.suffix != ".jsonl":
+        return False
+    with copy.open("rb") as kept, original.open() as live:
+        old, new = (dict.fromkeys(map(bytes.strip, lines)) for lines in (kept, live))
+    lost = [_keys(line) for line in old if line not in new]
+    gained = [_keys(line) for line in new if line not in old]
+    if old and next(iter(old)) not in new and lost[:1] == [_keys(next(iter(new), b""))]:
+        return False
+    return any(Counter(lost) - Counter(gained))
+
+
+def _keys(line: bytes) -> frozenset[str]:
+    with suppress(ValueError, RecursionError):
+        return frozenset(json.decode(line, type=dict[str, Raw]))
+    return frozenset()
 
 
 def _lay_out(original: Original, path: Path, archive: Path) -> None:

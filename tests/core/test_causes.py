@@ -68,7 +68,14 @@ def test_a_command_has_one_program(command, program):
             "> tsc\n\x1b[96ma.ts\x1b[0m(6,3): error TS2304: Cannot find name 'x'.\nFound 1 error.",
             "error TS2304: Cannot find name",
         ),
-        ("# shop\n./a.go:6:2: undefined: total", "undefined: total"),
+        ("# shop\n./a.go:6:2: undefined: total", "undefined"),
+        (
+            "a.c:(.text+0x5): undefined reference to `sum'\n"
+            "collect2: error: ld returned 1 exit status",
+            "undefined reference to …",
+        ),
+        ('{"error":{"code":429,"message":"Rate limit exceeded"}}', "Rate limit exceeded"),
+        ("Command timed out after 2m 0s", "Command timed out after …"),
         ("--- FAIL: TestA (0.1s)\n    a_test.go:9: got 3, want 4\nFAIL", "got …, want"),
         ("a.js\n  1:7  error  'n' is never used  no-unused-vars\n1 problem", "… is never used"),
         ('npm error code 1\nnpm error Missing script: "lint"\nnpm error', "Missing script"),
@@ -95,12 +102,29 @@ def test_the_cause_is_the_telling_line_less_its_particulars(output, cause):
 
 
 @pytest.mark.parametrize(
+    ("command", "programs"),
+    [
+        ("cd shop && uv sync && uv run --with cov -q pytest | tail", ["uv", "pytest", "tail"]),
+        ("poetry run .venv/bin/python3.12 -m mypy .; npx -y jest", ["mypy", "jest"]),
+        ("python app.py -m fast; npm run build; uv run --help", ["python", "npm", "uv"]),
+        ("echo uv run pytest", []),
+        (None, []),
+    ],
+)
+def test_all_the_programs_are_named_past_their_runners(command, programs):
+    assert ToolUse("t1", "shell", command=command).programs == programs
+
+
+@pytest.mark.parametrize(
     "output",
     [
         "",
         "Exit code 1",
         "Process exited with code 2\n---\n---",
         " ELIFECYCLE  Command failed with exit code 1.",
+        "Command failed with exit code 2: npm run build",
+        "npm error Lifecycle script `test` failed with error:\nnpm error command failed",
+        "error: test failed, to rerun pass `--lib`",
         "Error",
         "=== test session starts ===\ncollected 0 items\n=== 2 failed, 1 error in 0.3s ===",
         "warning: cannot find a config\nchecked some files",
@@ -113,6 +137,8 @@ def test_a_failure_without_a_telling_line_is_its_programs(output):
 
 def test_a_tool_that_is_no_shell_says_its_cause_first():
     assert run("No match in /shop/a.py. Try again.\nText: KeyError: x").cause == "No match in …"
+    assert run('{\n  "ok": false,\n  "error": "Not found"\n}').cause == "Not found"
+    assert run('{"id":"a","status":"bad","message":"No access"}').cause == "No access"
     assert run("").cause == "edit failed"
 
 

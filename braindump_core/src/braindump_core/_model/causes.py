@@ -26,7 +26,12 @@ _NOISE = re.compile(
     | (?:\S++\ ++){0,2}\W*+\w*(?:warn(?:ing)?|note|hint|help|info|notice|usage)(?:[:\]\[]|\ \w)
     | \W*+(?:(?:found|tests?|test\ \w++|summary):?\ ++)?\d++\ (?:\w++\ )?
       (?:error|fail|pass|test|issue|problem|example)                # Counts.
-    | (?:npm\ (?:err!|error)\ (?:code|errno|syscall|path|a\ complete\ log)|make\S*+\ \*+\ \[)
+    # Reports that another program failed, which has said why if anything has.
+    | npm\ (?:err!|error)\ (?:code|errno|syscall|path|workspace|location|command|lifecycle
+                             |a\ complete\ log)
+    | g?make\S*+\ \*+\ \[
+    | .*(?:ld\ returned\ \d|linker\ command\ failed|test\ failed,\ to\ rerun
+          |command\ failed\ with\ exit\ code)
     | (?:command|directory|signal|wall\ time|process\ group\ \w++|background\ pids):
     | traceback\ \(
     """,
@@ -60,6 +65,7 @@ _SIGNS = [
             r"(?:FAILED|ERROR) \S++ - (.+)",  # FAILED test_a - …
             r"npm (?:ERR!|error) (.+)",
             r"\s*+[\xd7✗✘❌] ++(.+)",
+            r".*?: (undefined reference to .+)",
         ],
         [
             r"\s*+\S+?\.\w++:\d++:\d++: (.+)",  # a.go:3:5: …
@@ -72,6 +78,7 @@ _SIGNS = [
         [r"\s*+((?:Assertion|Failure/Error|assertion)\b.+|expect\(.+)"],
         # Words of complaint, but not in what looks like code or a match of grep.
         [rf"(?i)\s?(?=[\w./(-]\S*+ )(?![^ ]*?:\d++[:-]\s)(?=.*?{_COMPLAINT})(.*[^{{(;,])$"],
+        [r"""\s*+(?:[\[{].*?)?"(?:message|error)": ?"((?:[^"\\]|\\.)++)"""],  # A message in JSON.
     )
 ]
 _SHELLS_COMPLAINT = re.compile(_SHELL + "(.+)")
@@ -81,7 +88,8 @@ _TRACEBACK = "Traceback (most recent call last):"
 _LEAD = re.compile(rf"^(?:[^\w'\"`(/.~=-]++|-\d++: |{_PLACE} |{_SHELL}|(?i:error): )++")
 _QUOTED = re.compile(
     r"""(?<!\w)(?:'.*?(?:'(?!\w)|$)|"(?:[^"\\]|\\.)*+"?|`[^`]*+`|`[^']*+'?"""
-    r"|\u2018[^\u2019]*+.?|“[^”]*+.?|(?<=current branch )\S++)"
+    r"|\u2018[^\u2019]*+.?|“[^”]*+.?"
+    r"|(?:(?<=current branch )|(?<=undefined: )|(?<=not used: ))\S++)"  # Names left unquoted.
 )
 _WORD = re.compile(r"[^\s()\[\]{}<>,;=]*[^\s()\[\]{}<>,;=.:!?]")
 _PARTICULAR = re.compile(
@@ -95,7 +103,8 @@ _PARTICULAR = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?:\s|$)| // |[。\uff01\uff1f]")
 _ASIDE = re.compile(rf" ?[(\[{{][^()\[\]{{}}]*{_GAP}[^()\[\]{{}}]*[)\]}}]")
 _GAPS = re.compile(rf"{_GAP}(?:[ ,]*+{_GAP})++")
-_LAST_GAP = re.compile(rf"(?<=\w{{4}})(?<!from)(?<!with)(?<!named) {_GAP}$")  # It reads without.
+# A gap at the end, where the words before it read well without.
+_LAST_GAP = re.compile(rf"(?<=\w{{4}})(?<!from)(?<!with)(?<!named)(?<!after) {_GAP}$")
 _NOT_FOUND = re.compile(r"^command not found: (\S+)$")
 # A line of these words alone says that something failed, and not why.
 _EMPTY_WORDS = {

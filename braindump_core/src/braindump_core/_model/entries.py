@@ -76,6 +76,16 @@ class ToolUse(Struct, tag="tool_use", gc=False):
 
         return program_of(self.command) if self.command else None
 
+    @property
+    def programs(self) -> list[str]:
+        """All the programs that its command ran, not counting `cd`, `echo` and the like.
+
+        Unlike `program`, this looks through runners: `uv run pytest | tail` ran pytest and tail.
+        """
+        from .programs import programs_of
+
+        return programs_of(self.command or "")
+
     def argument(self, name: str) -> str | None:
         """The text that `input` holds under a name. The model may have put anything there."""
         value = self.input.get(name) if isinstance(self.input, dict) else None

@@ -1,4 +1,4 @@
-"""Tell which program a shell command is about, without being a shell."""
+"""Tell which programs a shell command runs, without being a shell."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,16 @@ _PIECE = re.compile(
 _SETTING = re.compile(r"(?:\$env:|\$)?\w+\+?=")
 _REDIRECTION = re.compile(r"[\d&]?[<>]+")
 _LAUNCHER_OPTION = re.compile(r"-.*|[\d.]+[smhd]?")
+# A program that finds another in a project's environment and runs it, as in `uv run pytest`.
+_RUNNER = re.compile(
+    r"""
+    (?: (?:uv|poetry|pipenv|pdm|hatch|pipx)\ run | (?:bundle|npm|pnpm|yarn)\ (?:exec|dlx)
+      | npx | bunx | uvx | (?:python[\d.]*+|py)(?=\ -m\ ) )
+    (?: \ (?:--(?:with|from|extra|group|package|project|directory|python)|-p)\ \S++ | \ -\S*+ )*+
+    \ (\S++)
+    """,
+    re.X,
+)
 
 # Words that stand before the program.
 _KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while"}
@@ -40,11 +50,24 @@ def program_of(command: str) -> str | None:
     """The first program that does more than prepare the work, or else the first of all."""
     first = None
     for words in _simple_commands(command[:_READ_LENGTH]):
-        if name := _program(words):
+        if name := _program(filter(None, words)):
             if name.lower() not in _ASIDES:
                 return name
             first = first or name
     return first
+
+
+def programs_of(command: str) -> list[str]:
+    """Every program that does more than prepare the work, with runners looked through."""
+    names = []
+    for words in _simple_commands(command[:_READ_LENGTH]):
+        remaining = filter(None, words)
+        if (name := _program(remaining)) and name.lower() not in _ASIDES:
+            arguments = " ".join(remaining)
+            while found := _RUNNER.match(line := f"{name} {arguments}"):
+                name, arguments = _name(found[1]), line[found.end() + 1 :]
+            names.append(name)
+    return names
 
 
 def _simple_commands(script: str) -> Iterator[list[str]]:
@@ -64,11 +87,15 @@ def _simple_commands(script: str) -> Iterator[list[str]]:
     yield words
 
 
-def _program(words: list[str]) -> str | None:
+def _name(word: str) -> str:
+    return re.split(r"[\\/]", word)[-1].strip("'\"").removesuffix(".exe")
+
+
+def _program(remaining: Iterator[str]) -> str | None:
+    """Take words up to the program's name, which leaves its arguments."""
     launcher = None
-    remaining = filter(None, words)
     for word in remaining:
-        name = re.split(r"[\\/]", word)[-1].strip("'\"").removesuffix(".exe")
+        name = _name(word)
         if word in _SYNTAX or word == "=":
             return None
         if _REDIRECTION.fullmatch(word) or (launcher and word in ("-u", "-g", "-C", "-s")):

@@ -51,6 +51,10 @@ def test_errors_are_grouped_by_cause_and_ranked_by_sessions_then_count():
             "cd api && pytest -x cart",
         ),
         ([shell("which pytest"), shell("uv run pytest -x cart")], "uv run pytest -x cart"),
+        ([shell("uv run --with cov python -m pytest")], "uv run --with cov python -m pytest"),
+        ([shell("pip install -e . && pytest")], "pip install -e . && pytest"),
+        ([*[shell("ls") for _ in range(50)], shell("pytest")], "pytest"),
+        ([shell("echo run pytest again")], None),
         ([shell("pytest -x cart"), shell("pytest")], None),
         ([shell("pytest", outcome="refused"), shell("ls")], None),
         ([prompt(), shell("pytest")], None),
@@ -60,6 +64,23 @@ def test_what_worked_is_another_command_of_that_program_in_that_turn(later, work
     (error,) = found(shell("pytest -q"), fails("pytest -x cart"), *later)["errors"]
 
     assert error["worked"] == worked
+
+
+@pytest.mark.parametrize(
+    ("failed", "later", "is_same"),
+    [
+        ("python -m pytest", "uv run pytest", True),
+        ("python app.py", "python -m app", True),
+        ("npm run tset", "npm run test", True),
+        ("uv run pytest", "uv add --dev pytest", True),
+        ("uv run pytest", "uv run ruff check", False),
+        ("npx jest", "npx tsc", False),
+    ],
+)
+def test_what_worked_follows_the_program_that_a_runner_ran(failed, later, is_same):
+    (error,) = found(fails(failed), shell(later))["errors"]
+
+    assert error["worked"] == (later if is_same else None)
 
 
 def test_a_subagents_failure_is_in_the_turn_that_launched_it_if_any():

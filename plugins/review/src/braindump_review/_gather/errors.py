@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 
-from braindump_core import ToolRun
+from braindump_core import ToolUse
 
-from .reading import Action, Finding, Reading, count_sessions, newest_first
+from .reading import SUBJECT_LENGTH, Action, Finding, Reading, count_sessions, newest_first
 
-_LOOK_AHEAD = 40  # In shell calls. What comes later is about something else.
+_LOOK_AHEAD = 40  # In successes of the same program. This bounds the time that a long turn takes.
 _WORD = re.compile(r"[\w.-]+")
 
 
@@ -30,17 +32,23 @@ class RecurringError(Struct):
 
 def find_failures(reading: Reading) -> Iterator[Failure]:
     for stretch in reading.stretches:
-        shell_runs = [run for run in stretch.runs if run.use and run.use.command]
-        position = {id(run): number for number, run in enumerate(shell_runs, 1)}
-        for run in stretch.runs:
+        runs = list(dropwhile(lambda run: run.outcome != "failed", stretch.runs))
+        failures = []
+        successes: dict[str | None, list[ToolUse]] = defaultdict(list)  # By program, latest first.
+        for run in reversed(runs):
             if (cause := run.cause) is not None:
-                start = position.get(id(run), len(shell_runs))
-                yield Failure(
-                    **reading.place(stretch.turn, run.message.timestamp),
-                    message=cause,
-                    action=Action.of(run),
-                    worked=_what_worked(run, shell_runs[start : start + _LOOK_AHEAD]),
+                failures.append(
+                    Failure(
+                        **reading.place(stretch.turn, run.message.timestamp),
+                        message=cause,
+                        action=Action.of(run),
+                        worked=run.use and _what_worked(run.use, successes),
+                    )
                 )
+            elif run.use and run.use.command and run.outcome == "ok":
+                for program in {run.use.program, *run.use.programs}:
+                    successes[program].append(run.use)
+        yield from reversed(failures)
 
 
 def group_failures(failures: Iterable[Failure]) -> list[RecurringError]:
@@ -58,21 +66,22 @@ def group_failures(failures: Iterable[Failure]) -> list[RecurringError]:
     return sorted(errors, key=lambda error: (-error.sessions, -error.count))
 
 
-def _what_worked(failed: ToolRun, later: list[ToolRun]) -> str | None:
+def _what_worked(failed: ToolUse, successes: dict[str | None, list[ToolUse]]) -> str | None:
     """Of the program's later successes, the command that is most like the failed one."""
-    if not (failed.use and later and (program := failed.use.program)):
+    if not failed.command:
         return None
-    # As in `uv run pytest` or `python -m pytest`, after a bare `pytest` was not found.
-    launched = re.compile(rf"(?:\b(?:run|exec|npx|uvx|bunx)| -m) {re.escape(program)}(?!\S)")
-    commands = []
-    for run in later:
-        if run.use and run.use.command and run.outcome == "ok":
-            if run.use.command == failed.use.command:
-                break  # The command was right, and something else was put right.
-            if run.use.program == program or launched.search(run.use.command):
-                commands.append(Action.of(run).command)
-    original = Action.of(failed).command
-    return max(commands, key=lambda command: _likeness(original, command), default=None)
+
+    def tried_with(program: str | None) -> list[ToolUse]:
+        # Once the failed command itself succeeds, it was right, and something else was put right.
+        later = reversed(successes[program][-_LOOK_AHEAD:])
+        return list(takewhile(lambda use: use.command != failed.command, later))
+
+    # After `uv run pytest`: another run of pytest, or else `uv sync`, but never `uv run ruff`.
+    uses = tried_with(next(iter(failed.programs), failed.program)) or [
+        use for use in tried_with(failed.program) if failed.program in use.programs
+    ]
+    commands = [use.command[:SUBJECT_LENGTH] for use in uses if use.command]
+    return max(commands, key=partial(_likeness, failed.command[:SUBJECT_LENGTH]), default=None)
 
 
 def _likeness(one: str | None, other: str | None) -> float:

@@ -160,7 +160,7 @@ def test_exclude_takes_an_id_or_the_start_of_one():
     kept = data(report, *sessions, exclude=["ab", "XY", "none"])["sessions"]
 
     assert sorted(pick(kept, "session_id")) == [("abc",), ("abd",)]
-    with pytest.raises(UsageError, match="fits 3 sessions"):
+    with pytest.raises(UsageError, match=r"^--exclude 'a' fits 3 sessions\. Give more"):
         printed(report, *sessions, exclude=["a"])
 
 
@@ -172,6 +172,25 @@ def test_a_wrong_option_is_refused(args):
 
     assert (result.returncode, result.stdout) == (2, "")
     assert args[0] in result.stderr
+
+
+def test_deliveries_are_found_in_continued_commands_and_padded_output():
+    commit = shell("git -c user.name=Jo \\\n  commit -m Fix", "  [main 1a2b3c4] Fix")
+    request = shell("gh pr \\\n  create --fill", "https://example.com/acme/shop/pull/9 \r\n")
+
+    review = data(report, session(prompt(), commit, request))
+
+    assert pick(review["commits"], "hash") == [("1a2b3c4",)]
+    assert pick(review["pull_requests"], "url") == [("https://example.com/acme/shop/pull/9",)]
+
+
+def test_an_unknown_cost_and_a_small_share_are_not_given_as_nothing():
+    unknown = printed(report, session(prompt(), call(output=5, model=None)))
+    small = printed(report, session(prompt(), three_dollars(), call(output=5, model="gpt-5")))
+
+    assert "**An unknown cost**" in unknown
+    assert "| (unknown) | 1 | 1 | ? |  |" in unknown
+    assert "| < 1% |" in small
 
 
 def test_an_empty_history_says_so():

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from braindump_core import History, Option, Output, SessionRef, UsageError, one_line
+from braindump_core import History, Option, Output, SessionRef, UsageError
 
 Exclude = Annotated[
     list[str], Option("Leave out a session, by its id or the start of it; repeatable.", "ID")
@@ -19,8 +19,9 @@ def refs_without(history: History, output: Output, ids: list[str]) -> list[Sessi
         begun = {ref.id for ref in refs if ref.id.casefold().startswith(wanted)}
         named = {each for each in begun if each.casefold() == wanted} or begun
         if len(named) > 1:
-            some = " and ".join(map(one_line, sorted(named)[:2]))
-            raise UsageError(f"--exclude {given!r} fits {len(named)} sessions, such as {some}.")
+            raise UsageError(
+                f"--exclude {given!r} fits {len(named)} sessions. Give more of the id."
+            )
         if not named:
             output.hint(f"--exclude {given!r} names none of the selected sessions.")
         excluded |= named

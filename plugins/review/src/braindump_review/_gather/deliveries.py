@@ -10,9 +10,9 @@ from .reading import Finding, Reading, newest_first
 _GIT_COMMIT = re.compile(r"\bgit(?:\.exe)? (?:[^\n;|&]{0,400} )?commit(?![\w-])")
 _CREATE_PULL_REQUEST = re.compile(r"\bgh(?:\.exe)? (?:[^\n;|&]{0,200} )?pr +create\b")
 # As in `[main (root-commit) 1a2b3c4] Subject`. An agent may put a label before the first line.
-_COMMITTED = re.compile(r"^(?:\w+: )?\[[^\]\n]{1,300} ([\da-f]{7,64})\] (.*)", re.M)
+_COMMITTED = re.compile(r"^ *+(?:\w+: )?\[[^\]\n]{1,300} ([\da-f]{7,64})\] (.*)", re.M)
 _LOGGED = re.compile(r"^([\da-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.+)", re.M)  # By `git log --oneline`.
-_CREATED = re.compile(r"^(?:\w+: )?(https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+)\r?$", re.M)
+_CREATED = re.compile(r"^ *+(?:\w+: )?(https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+)[ \r]*+$", re.M)
 _MESSAGE_START = re.compile(r"""(?:m|--message)[ =]?["'](?!\$\()([^"'\n]+)|<<\S{1,40}\n(.+)""")
 
 
@@ -33,6 +33,7 @@ def find_deliveries(reading: Reading) -> Iterator[Commit | PullRequest]:
             if not (run.use and (command := run.use.command) and run.outcome == "ok"):
                 continue
             place = reading.place(stretch.turn, run.message.timestamp)
+            command = command.replace("\\\n", " ")  # A line that goes on in the next.
             if _GIT_COMMIT.search(command):
                 announced = _COMMITTED.findall(_output(run))
                 for digits, subject in announced:

@@ -11,7 +11,7 @@ from .._gather.review import Review, Share
 from .budget import Section, arrange
 from .markup import code, link, row, table_head, text
 from .topics import Item, ShortId, friction_topics, place, within
-from .words import cost_notes, period, project_namer
+from .words import UNKNOWN, cost_notes, period, project_namer
 
 _ROWS, _DELIVERIES = 10, 50  # The most that a table, and a list of deliveries, will hold.
 _SUBJECTS, _HASHES = 3, 20  # The most commits of one session that get a line, and a mention.
@@ -30,7 +30,8 @@ def _openings(review: Review) -> list[str]:
     total, friction = review.total, review.friction
     days = period(review)
     title = f"# Review of coding agents{days and ', '}{days}"
-    spent = f"**{_cost(total.cost)}** at API list prices, in {plural(total.sessions, 'session')}"
+    cost = "An unknown cost" if total.cost.usd is None else _cost(total.cost)
+    spent = f"**{cost}** at API list prices, in {plural(total.sessions, 'session')}"
     figures = [f"{spent} and {plural(total.turns, 'turn')}."]
     if review.delivering.sessions:
         figures.append(
@@ -83,9 +84,10 @@ class _Layout:
             )
 
     def _shares(self, column: str, shares: list[Share]) -> Section:
+        name_of = self.project_name if column == "Project" else lambda name: name
         rows = [
             row(
-                self._project(share.name) if column == "Project" else text(share.name or "?", 60),
+                text(name_of(share.name) or UNKNOWN, _TITLE_LENGTH),
                 f"{share.tally.sessions:,}",
                 f"{share.tally.turns:,}",
                 _cost(share.tally.cost),
@@ -204,5 +206,5 @@ class _Layout:
         return text(self.project_name(folder), _TITLE_LENGTH)
 
     def _percentage(self, tally: Tally) -> str:
-        whole = self.review.total.cost.picodollars
-        return f"{tally.cost.picodollars / whole:.0%}" if whole and tally.cost.picodollars else ""
+        part = tally.cost.picodollars / (self.review.total.cost.picodollars or 1)
+        return "" if not part else "< 1%" if part < 0.01 else f"{part:.0%}"

@@ -71,6 +71,15 @@ class Step(Struct, gc=False):
         return type(self.entry) is Message and self.entry.rewound
 
     @property
+    def is_background(self) -> bool:
+        """Whether it is thinking, injected context, or what may be a tool's output alone."""
+        if self.kind == "media" and isinstance(self.entry, Message):
+            return self.entry.origin == "tool"
+        if self.run:
+            return self.run.use is None
+        return self.kind in ("context", "thinking", "unknown")
+
+    @property
     def trouble(self) -> str | None:
         """What went wrong with a tool: `refused`, `interrupted`, or `failed: ` and why."""
         if self.run is None:

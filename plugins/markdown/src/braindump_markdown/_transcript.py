@@ -47,7 +47,7 @@ class Transcript:
     def _thread(self, steps: list[Step], in_subagent: bool = False) -> Iterator[str]:
         """Each speaker is named when the word passes to them."""
         speaker = None
-        shown = (step for step in steps if self._is_shown(step))
+        shown = (step for step in steps if self._with_output or not step.is_background)
         for is_list, stretch in groupby(shown, self._is_list_item):
             group = list(stretch)
             for step in group[:1] if is_list else group:
@@ -59,14 +59,6 @@ class Transcript:
                     yield "\n".join(list_items(group))
                 else:
                     yield from self._step(step, in_subagent)
-
-    def _is_shown(self, step: Step) -> bool:
-        """An unknown block may well be a tool's result."""
-        if step.kind in ("context", "thinking", "unknown"):
-            return self._with_output
-        if step.kind == "media" and isinstance(step.entry, Message):
-            return self._with_output or step.entry.origin != "tool"
-        return self._with_output or not step.run or step.run.use is not None
 
     def _is_list_item(self, step: Step) -> bool:
         return self._brief and step.kind in ("tool", "subagent")

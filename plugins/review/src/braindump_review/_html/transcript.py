@@ -13,7 +13,6 @@ from braindump_core import (
     Cost,
     Entry,
     History,
-    Message,
     Output,
     Session,
     Step,
@@ -101,15 +100,6 @@ class _Page:
     def subagent_cost(self, step: Step) -> Cost | None:
         run = self._runs.get(id(step.subagent))
         return self.cost(run) if run else None
-
-    def is_shown(self, step: Step) -> bool:
-        if self.with_output:
-            return True
-        if step.kind == "media" and isinstance(step.entry, Message):
-            return step.entry.origin != "tool"
-        if step.run:
-            return step.run.use is not None
-        return step.kind not in ("context", "thinking", "unknown")  # Any may hold a tool's output.
 
     def input_of(self, step: Step) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         """A tool's arguments, each with its name, and its diff's lines, each with its class."""

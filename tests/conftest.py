@@ -2,6 +2,7 @@ import importlib
 import os
 import sys
 import textwrap
+from importlib.metadata import entry_points
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +24,18 @@ AGENT_VARIABLES = ("XDG_", "CLAUDE_", "GOOSE_", "CODEX_", "GEMINI_", "OPENCODE_"
 AGENT_VARIABLES += ("COPILOT_", "QWEN_", "KILO_", "CLINE_", "CURSOR_", "VSCODE_")
 OTHER_VARIABLES = ("APPDATA", "LOCALAPPDATA", "COLUMNS", "NO_COLOR", "FORCE_COLOR", "TZ")
 PLUGIN_PRELUDE = "from msgspec import Struct\nfrom braindump_core import *\n"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def installed_plugins():
+    """List the installed plugins once, and not in every run, unless a test adds to `sys.path`."""
+    path, installed = list(sys.path), entry_points()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "braindump_core._plugins.registry.entry_points",
+            lambda: installed if sys.path == path else entry_points(),
+        )
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -220,3 +220,10 @@ def test_every_command_names_a_model_without_a_price_once(home):
     for command in (["sessions"], ["show", "s"], ["stats"], ["stats", "--json"]):
         result = run(*command, "--home", home)
         assert (result.stdout + result.stderr).count("price is known for home-made") == 1
+
+
+def test_the_price_of_a_session_that_is_not_listed_goes_unmentioned(shop):
+    write_session(shop, "old", user("Hi"), assistant("d", model="home-made"), start=-DAY)
+
+    for command in (["sessions", "-n", 2], ["show", "--all"]):
+        assert "home-made" not in run(*command, "--home", shop).stderr

@@ -41,12 +41,11 @@ def stats(*entries, since=None, subagents=(), provider=None, prices=None, **opti
         end=JUNE_11,
     )
     history = History.of(session, since=since, prices=prices)
-    stream, hints = io.BytesIO(), []
-    output = Output(stream, on_hint=hints.append)
+    output = Output(stream := io.BytesIO())
     braindump_stats.run_command(history, output, braindump_stats.Options(**options))
     text = stream.getvalue().decode()
     if options.get("json"):
-        return json.loads(text) | {"hints": [*hints, *history.price_notes()]}
+        return json.loads(text)
     return list(csv.DictReader(io.StringIO(text))) if options.get("csv") else text
 
 
@@ -131,7 +130,7 @@ def test_a_cost_that_the_agent_logged_is_said_to_be_so():
     report = stats(*calls, json=True)
 
     assert report["total"]["cost_usd"] == 2.0045
-    assert (report["total"]["logged_cost_models"], report["hints"]) == (["acme-1.5"], [note])
+    assert report["total"]["logged_cost_models"] == ["acme-1.5"]
     assert note in stats(*calls)
 
 
@@ -167,7 +166,6 @@ def test_an_unpriced_model_is_named_and_never_free():
         0.0045,
         ["acme-1.5"],
     )
-    assert "No price is known for acme-1.5" in report["hints"][0]
     assert (rows[1]["cost_usd"], rows[1]["unpriced_models"]) == ("", "acme-1.5")
     assert total_line(table)[-1] == "≥$0.0045"
     assert "No price is known for acme-1.5" in table

@@ -119,13 +119,13 @@ def charge(cost: Cost, call: Call, price: float | None) -> None:
 
 
 def price_notes(cost: Cost) -> list[str]:
-    """Name the models that have no price, or not their provider's list price."""
+    """Name the models that have no price, or not their provider's list price, as hints."""
     notes = {
-        "No price is known for {}: left out of the cost. --prices FILE adds prices.": (
+        "no price is known for {}: left out of the cost. --prices FILE adds prices.": (
             cost.unpriced_models
         ),
-        "For {}, the cost is what the agent logged.": cost.logged_models,
-        "For {}, the provider lists no price, so the cost is at the maker's.": cost.stand_in_models,
+        "for {}, the cost is what the agent logged.": cost.logged_models,
+        "for {}, the provider lists no price, so the maker's is used.": cost.stand_in_models,
     }
     return [note.format(", ".join(sorted(models))) for note, models in notes.items() if models]
 

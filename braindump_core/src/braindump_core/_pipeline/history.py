@@ -137,14 +137,13 @@ class History:
         """What a call, a subagent's run, a turn with its subagents, or a whole session cost."""
         return self._run.pricing.cost(part)
 
-    def price_notes(self) -> list[str]:
-        """Name the models priced so far that had no price, or not their provider's list price.
+    def price_notes(self, cost: Cost) -> list[str]:
+        """Name the models in a cost that have no price, or not their provider's list price.
 
-        The command line ends with these notes as hints, unless the report has taken them here.
+        The command line ends with such hints on all that was priced, unless a report asks here.
         """
-        use = self._run.pricing.use
-        notes, use.noted = price_notes(use.noted), Cost()
-        return notes
+        self._run.pricing.use.noted = Cost()
+        return price_notes(cost)
 
     def tallies(self, session: Session, turns: list[Turn]) -> dict[DayAndModel, Tally]:
         """What a session did within the time bounds, by day and model. Empty if nothing."""

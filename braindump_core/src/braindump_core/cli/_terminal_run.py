@@ -64,7 +64,7 @@ class TerminalRun(Run):
         elif self.pricing.named_file:
             self._name_unused_prices()
         for note in price_notes(self.pricing.use.noted):
-            self.stderr.hint(one_line(note[0].lower() + note[1:]))
+            self.stderr.hint(one_line(note))
         for name, tally in self.changes.items():
             kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(tally.items()) if count)
             changes = "1 change" if tally.total() == 1 else f"{tally.total()} changes"

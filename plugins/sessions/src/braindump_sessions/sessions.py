@@ -11,7 +11,17 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from braindump_core import History, Option, Output, encode_json, hookimpl, plural, write_json
+from braindump_core import (
+    Cost,
+    History,
+    Option,
+    Output,
+    encode_json,
+    hookimpl,
+    one_line,
+    plural,
+    write_json,
+)
 
 from ._recent import most_recent, recency
 from ._style import width_of, write_lines
@@ -72,6 +82,8 @@ def run_command(history: History, output: Output, options: Options) -> None:
         table = session_table(history, listed, width, words=words, with_failures=with_failures)
         write_lines(output, table)
 
+    for note in history.price_notes(sum((summary.cost for summary in listed), Cost())):
+        output.hint(one_line(note))
     if len(found) > len(listed):
         output.hint(f"showing {plural(len(listed), 'session')}; -n 0 lists all.")
     elif refs and not found and words:

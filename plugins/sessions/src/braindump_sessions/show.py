@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from braindump_core import (
     BraindumpError,
+    Cost,
     Entry,
     History,
     Option,
@@ -24,6 +25,7 @@ from braindump_core import (
     UsageError,
     encode_json,
     hookimpl,
+    one_line,
     outline,
     plural,
 )
@@ -60,6 +62,7 @@ class _Shown(Struct):
     start: datetime | None
     end: datetime | None
     turns: int
+    cost: Cost
     content: list[Line] | bytes
 
 
@@ -85,6 +88,8 @@ def run_command(history: History, output: Output, options: Options) -> None:
         output.write(shown.content + b"\n")
     else:
         raise BraindumpError("the session cannot be written as JSON.")
+    for note in history.price_notes(shown.cost):
+        output.hint(one_line(note))
 
 
 def _choose(history: History, typed_id: str | None, width: int) -> list[SessionRef]:
@@ -138,7 +143,8 @@ def _show(history: History, options: Options, width: int, session: Session) -> _
         expand = options.tools or options.turn is not None or not turns
         page = Page(history, session, turns, width, with_tools=options.tools, with_subagents=expand)
         content = list(page.lines(steps))
-    return _Shown(session.agent, session.id, session.start, session.end, len(turns), content)
+    cost = history.cost(session)
+    return _Shown(session.agent, session.id, session.start, session.end, len(turns), cost, content)
 
 
 def _first_entry(step: Step) -> Entry | None:

@@ -74,7 +74,8 @@ def _report_usage(history: History, output: Output, options: Options) -> None:
     elif options.csv:
         write_rows(output, report.columns(), [row.cells() for row in report.rows])
     else:
-        write_usage_table(output, report, history.selection.timezone, history.price_notes())
+        notes = history.price_notes(report.total.cost)
+        write_usage_table(output, report, history.selection.timezone, notes)
 
     if not report.rows and history.refs(any_start=True):
         output.hint("the selected sessions hold nothing between --since and --until.")

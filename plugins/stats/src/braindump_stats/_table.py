@@ -116,7 +116,7 @@ def _caveats(report: Report, price_notes: list[str]) -> Iterator[str]:
     total = report.total
     if total.interrupted_turns:
         yield "Intr. counts the turns that you interrupted."
-    yield from map(one_line, price_notes)
+    yield from (one_line(note[0].upper() + note[1:]) for note in price_notes)
     if any(row.tally.tokens_unknown for row in report.rows):
         yield "The logs lack all or some tokens of some answers: ? is unknown, and ≥ is at least."
     if total.api_calls is None:

@@ -193,3 +193,11 @@ def test_a_turns_ending_tells_whether_it_was_interrupted(home, rows, verdict):
 
     assert (turn.interrupted, turn.interrupt_inferred) == (bool(verdict), verdict == "inferred")
     assert (turn.errors, last.interrupted) == ([], False)
+
+
+@pytest.mark.parametrize("command", ["/compact", "/status", "/goal off"])
+def test_any_reply_to_a_local_command_leaves_the_turn_before_it_whole(home, command):
+    local = user(command, agentVisible=False), assistant("Nothing to do.")
+    write(home, user("Go"), assistant("Done.", tokens=(5, 1)), *local, user("Next"))
+
+    assert [turn.interrupted for turn in turns(*read(home))] == [False, False]

@@ -51,7 +51,7 @@ class _Classifier:
         self.summaries = {index for index in range(len(rows) - 1) if self._is_summary(index)}
         self.last_summary = max(self.summaries, default=-1)
         self.asked: set[str] = set()  # What the open turn has put to the model.
-        self.after_local_command = False
+        self.local_command: Row | None = None  # If it is the latest row that is not the client's.
 
     def run(self) -> list[Kind]:
         for index, row in enumerate(self.rows):
@@ -64,7 +64,7 @@ class _Classifier:
             elif kind == "steer":
                 self.asked.add(row.text)
             if kind != "system":
-                self.after_local_command = kind == "local"
+                self.local_command = row if kind == "local" else None
         return self.kinds
 
     def _kind(self, index: int, row: Row) -> Kind:
@@ -93,8 +93,13 @@ class _Classifier:
             return "interrupt"
         if text.startswith(_LIMIT_START):
             return "limit"
-        is_reply = self.after_local_command and not row.metadata.agent_visible
-        return "system" if is_reply or _REPLY.match(text) else "model"
+        return "system" if self._is_reply(row) or _REPLY.match(text) else "model"
+
+    def _is_reply(self, row: Row) -> bool:
+        """Whether Goose answers a command. A terminal's line may be logged as the model works."""
+        if self.local_command is None:
+            return False
+        return not row.metadata.agent_visible or bool(split_command(self.local_command.text)[0])
 
     def _user_kind(self, index: int, row: Row) -> Kind:
         if row.metadata.steer:

@@ -288,3 +288,17 @@ def test_a_session_has_its_title_and_a_command_that_resumes_it(home, write, logg
     parsed, _ = only(home)
 
     assert (parsed.title, parsed.resume) == (title, ["opencode", "-s", "s"])
+
+
+@pytest.mark.parametrize(
+    ("note", "outcome"),
+    [("(Command timed out after 50 ms)", "failed"), ("(Command was aborted)", "stopped")],
+)
+@pytest.mark.parametrize("code", [None, 0])
+def test_an_early_versions_note_counts_only_without_an_exit_code(home, write, note, outcome, code):
+    shell = tool(output=f"Building\n\n{note}", metadata={"exit": code})
+    write(home, session("s", user(0, "Go"), answer(1, shell)))
+
+    [(_, run)] = only(home)[0].tool_runs()
+
+    assert run.outcome == (outcome if code is None else "ok")

@@ -20,7 +20,10 @@ TOOLS = ToolTable(
 
 # Only the client's own note at the end of the output counts, not what a command printed.
 _SHELL_NOTE = re.compile(r"<(bash|shell)_metadata>((?:(?!_metadata>).)*)</\1_metadata>\s*\Z", re.S)
-_TIMED_OUT = re.compile(r"\w+ tool terminated command after exceeding timeout \d+ ms")
+_TIMED_OUT = re.compile(
+    r"\w+ tool terminated command after exceeding timeout \d+ ms"
+    r"|(?<=^\()Command timed out after \d+ ms"  # Early versions.
+)
 _CLIENT_ERROR = re.compile(
     r"(?:\w*Error: )?(?:"
     r"(?P<declined>The user (?:rejected permission|declined|dismissed this question))"
@@ -42,7 +45,7 @@ def completed(use: ToolUse, output: str, metadata: ToolMetadata | None) -> ToolR
         return ToolResult(use.id, output, "failed", f"Timed out\n{output}".strip())
     if use.kind == "shell" and code is None:
         note = found[2] if (found := _SHELL_NOTE.search(output)) else output.rpartition("\n")[2]
-        if "User aborted the command" in note:
+        if "User aborted the command" in note or note == "(Command was aborted)":
             return ToolResult(use.id, output, "stopped")
         if timed_out := _TIMED_OUT.search(note):
             return ToolResult(use.id, output, "failed", timed_out[0])

@@ -56,6 +56,12 @@ def test_a_short_id_stays_apart_from_those_of_other_projects_too():
     assert history.short_id("2f7a33aa-[REDACTED]") == "2f7a33aa-[REDACTED]"
 
 
+def test_an_id_that_two_agents_share_is_shortened_too():
+    twins = (Session(entries=[], id="2f7a33aa-0000-4000", agent=name) for name in ("one", "two"))
+
+    assert History.of(*twins).short_id("2f7a33aa-0000-4000") == "2f7a33aa"
+
+
 def resume(session_id, folder, program="acme"):
     words = [program, "--resume", session_id]
     return resume_line(Session(entries=[], id=session_id, working_dir=folder, resume=words))

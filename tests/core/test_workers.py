@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from braindump_core import History
-from claude_logs import assistant, user, write_session
+from claude_logs import MODEL, assistant, user, write_session
 from support import CASES, COMMAND, RECORDED, heed_ctrl_c, linux_only, run, run_json
 
 # A command that prints the process in which each session was read.
@@ -95,6 +95,16 @@ def test_spawned_workers_give_the_same(every_home):
     assert seen(spawned) == seen(run(*args, "1"))
 
 
+@linux_only
+def test_prices_from_a_pipe_reach_the_workers(four_sessions):
+    prices = f'["{MODEL}"]\ninput = 1e6\noutput = 0\ncache_read = 0\ncache_write = 0'
+    command = [*COMMAND, "stats", "--json", "--prices", "/dev/stdin", "--jobs", "2"]
+
+    total = json.loads(subprocess.check_output(command, input=prices, text=True))["total"]
+
+    assert total["cost_usd"] == total["tokens"]["input"] > 0  # A dollar for each.
+
+
 def test_sessions_are_read_in_workers_however_they_start(pids):
     pids()
 
@@ -158,6 +168,7 @@ def test_only_the_sessions_of_a_source_that_did_not_opt_in_stay_in_process(pids,
     [
         "assert session.id != 's2', 'no'",
         "print(session.id)",
+        "session.id == 's2' and sys.exit(session.id)",
         "history.problems.error('all', session.id)",
     ],
 )

@@ -19,6 +19,7 @@ from .._model.tally import Tally
 from .._model.turns import SubagentRun, Turn
 from .given import GivenRun
 from .mapping import map_sessions
+from .price_file import read_price_file
 from .run import Run
 from .selection import Selection, StrPath, select
 from .short_ids import shortener
@@ -52,16 +53,17 @@ class History:
     ) -> None:
         run = Run()
         selection = select(run, project, subdirs, agents, session_id, since, until, timezone, homes)
-        run.configure(transforms or {}, Path(os.path.expanduser(prices)) if prices else None, jobs)
+        price_file = read_price_file(Path(os.path.expanduser(prices)) if prices else None)
+        run.configure(transforms or {}, price_file, jobs)
         self._attach(run, selection)
 
     @classmethod
     def of(cls, *sessions: Session, **options: Any) -> "History":
         """A history of these sessions, as if a source had read them. It takes the same options."""
-        model = cls(**options)
+        checked = cls(**options)
         run = GivenRun(sessions)
-        run.configure(options.get("transforms") or {}, model._run.pricing.named_file, jobs=1)
-        return history_over(run, model.selection)
+        run.configure(options.get("transforms") or {}, checked._run.pricing.named_file, jobs=1)
+        return history_over(run, checked.selection)
 
     def _attach(self, run: Run, selection: Selection) -> None:
         self._run = run
@@ -150,7 +152,7 @@ class History:
         return split_session(session, turns, self.selection, self._run.pricing)
 
     def short_id(self, session_id: str) -> str:
-        """A prefix of a session's id that no session of any project or time shares.
+        """A prefix of a session's id that begins no other id, of any project or time.
 
         It needs all the sessions discovered, so call it on the results of `map`, not inside it.
         """
@@ -158,8 +160,7 @@ class History:
 
     @cached_property
     def _shorten(self) -> Callable[[str], str]:
-        found = self._run.find(self.selection.agents, self.selection.homes)
-        return shortener(ref.id for ref in found)
+        return shortener({ref.id for ref in self._found()})  # Two agents may have one id.
 
     def extracts(self, ref: SessionRef) -> dict[str, bytes]:
         """What an archive must keep of a session besides `ref.files`. Raises BraindumpError."""

@@ -28,12 +28,16 @@ class PriceFile(msgspec.Struct):
     rates: dict[str, Rates]
 
 
-def read_price_files(named: Path | None) -> list[PriceFile]:
-    """The file that was named, and then the one among the user's settings, if it exists."""
+def read_price_file(path: Path | None) -> PriceFile | None:
+    """Read a file that the user named, if any. It may be a pipe, which can be read only once."""
+    return PriceFile(path, _read_rates(path)) if path else None
+
+
+def read_usual_rates() -> dict[str, Rates]:
+    """The rates in the file among the user's settings, if it exists."""
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     usual = Path(settings, "braindump", "prices.toml")
-    paths = [*filter(None, [named]), *filter(os.path.lexists, [usual])]
-    return [PriceFile(path, _read_rates(path)) for path in paths]
+    return _read_rates(usual) if os.path.lexists(usual) else {}
 
 
 def _read_rates(path: Path) -> dict[str, Rates]:

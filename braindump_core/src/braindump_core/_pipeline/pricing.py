@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
 
 from msgspec import Struct, field
 
@@ -13,7 +12,7 @@ from .._model.session import Session, uncounted_answers, uncounted_work
 from .._model.turns import SubagentRun, Turn
 from .._plugins.manager import PluginError, Plugins, reason_of
 from .._plugins.registry import Plugin
-from .price_file import PriceFile, read_price_files
+from .price_file import PriceFile, read_usual_rates
 
 
 class PriceUse(Struct):
@@ -32,19 +31,10 @@ class PriceUse(Struct):
 class Pricing:
     """The prices of one run. Nothing is loaded until a cost is asked for."""
 
-    def __init__(self, plugins: Plugins, named_file: Path | None = None) -> None:
+    def __init__(self, plugins: Plugins, named_file: PriceFile | None = None) -> None:
         self._plugins = plugins
         self.named_file = named_file
         self.use = PriceUse()
-        self._files: list[PriceFile] | None = None
-        if named_file:
-            self.files()  # A mistake in it is a usage error, and should come before any output.
-
-    def files(self) -> list[PriceFile]:
-        """The user's price files, the one that overrides the other first."""
-        if self._files is None:
-            self._files = read_price_files(self.named_file)
-        return self._files
 
     def cost(self, part: Call | SubagentRun | Turn | Session) -> Cost:
         if isinstance(part, Call):
@@ -92,7 +82,7 @@ class Pricing:
 
     @cached_property
     def _own_rates(self) -> dict[str, Rates]:
-        return {name: each for file in self.files()[::-1] for name, each in file.rates.items()}
+        return read_usual_rates() | (self.named_file.rates if self.named_file else {})
 
     @cached_property
     def _pricers(self) -> list[tuple[Plugin, Callable[..., object]]]:

@@ -25,6 +25,7 @@ from .intake import (
     check_turns,
     normalize_session,
 )
+from .price_file import PriceFile
 from .pricing import Pricing
 
 T = TypeVar("T")
@@ -45,7 +46,10 @@ class Run:
         self.selected_nothing = False
 
     def configure(
-        self, transforms: Mapping[str, Mapping[str, Any]], prices: Path | None, jobs: int | None
+        self,
+        transforms: Mapping[str, Mapping[str, Any]],
+        prices: PriceFile | None,
+        jobs: int | None,
     ) -> None:
         """Take the options that change how sessions are read. Raises UsageError."""
         for name, values in transforms.items():

@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -25,6 +24,7 @@ from .._model.session import Session
 from .._plugins.manager import NotWorkerSafe
 from .._plugins.registry import Kind
 from .history import History, history_over
+from .price_file import PriceFile
 from .pricing import PriceUse
 from .run import Run
 from .selection import Selection
@@ -54,7 +54,7 @@ class Task(Struct):
 
     plugins: list[tuple[Kind, str]]  # The exporter or command, and the transforms.
     transforms: dict[str, dict[str, Any]]
-    prices: Path | None
+    prices: PriceFile | None
     selection: Selection
     function: bytes
     refs: Sequence[SessionRef | None]
@@ -128,7 +128,7 @@ class _Reader:
     def read(self, indexes: range) -> bytes:
         """Pickle the outcomes of these sessions, up to the first that the parent must repeat."""
         outcomes = []
-        with suppress(Exception):
+        with suppress(Exception, SystemExit):
             for index in indexes:
                 ref = self._refs[index]
                 if not (outcome := ref and self._outcome(ref)):

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .._model.errors import NameTakenError, UsageError
 from .._pipeline.history import History, history_over
+from .._pipeline.price_file import read_price_file
 from .._pipeline.selection import select
 from .._plugins.declarations import Option
 from .._plugins.options import build_options, flag_name, is_positional
@@ -70,7 +71,7 @@ def make_request(
     )
     selection = msgspec.structs.replace(selection, all_projects=chosen.all_)
     later = build_options(LaterOptions, given["later"])
-    run.configure(_switched_on(given), later.prices, later.jobs)
+    run.configure(_switched_on(given), read_price_file(later.prices), later.jobs)
     options = build_options(run.plugins.options_type(plugin), given[plugin])
     return Request(history_over(run, selection), options)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from .._model.cost import price_notes
 from .._model.errors import NOT_ENCODED, OUT_OF_MEMORY, BraindumpError
 from .._pipeline.history import History
+from .._pipeline.price_file import PriceFile
 from .._pipeline.run import Run
 from .._reports.text import one_line
 from ._places import describe_places
@@ -62,7 +63,7 @@ class TerminalRun(Run):
         if self.selected_nothing:
             self.stderr.hint(self._explain_nothing(history))
         elif self.pricing.named_file:
-            self._name_unused_prices()
+            self._name_unused_prices(self.pricing.named_file)
         for note in price_notes(self.pricing.use.noted):
             self.stderr.hint(one_line(note))
         for name, tally in self.changes.items():
@@ -82,8 +83,7 @@ class TerminalRun(Run):
         if OUT_OF_MEMORY in codes:
             raise BraindumpError("no session could be written: there is not enough memory.")
 
-    def _name_unused_prices(self) -> None:
-        file = self.pricing.files()[0]
+    def _name_unused_prices(self, file: PriceFile) -> None:
         if not self.pricing.use.was_asked:
             self.stderr.hint(f"{file.path} was not used, since this run priced no call.")
         elif unused := [name for name in file.rates if name not in self.pricing.use.own_rates]:

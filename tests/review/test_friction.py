@@ -1,7 +1,7 @@
 import pytest
 
 from braindump_core import Call, Event, Subagent, cell_width
-from braindump_review import friction
+from braindump_review import friction, report
 from review_sessions import (
     DAY,
     at,
@@ -268,3 +268,23 @@ def test_the_public_samples_recurring_errors():
         assert words in shown
     for error in errors:
         assert "===" not in error["message"] and "exit code" not in error["message"].lower()
+
+
+def test_an_undated_failure_goes_by_the_time_of_its_prompt():
+    undated = fails("make")
+    for message in undated:
+        message.timestamp = None
+    history = session(prompt(), prompt(time=2 * DAY), undated)
+
+    def count(**bounds):
+        return len(data(friction, history, selection=bounds)["errors"])
+
+    assert (count(since=at(DAY)), count(until=at(DAY))) == (1, 0)
+
+
+def test_a_log_without_outcomes_is_not_taken_for_one_without_failures():
+    use, _ = shell("make")
+    blind = session(prompt(), use, outcomes_unknown=True)
+
+    assert data(friction, blind, session(prompt(), id="two"))["sessions_without_outcomes"] == 1
+    assert "1 session do not say which tool calls failed" in printed(report, blind)

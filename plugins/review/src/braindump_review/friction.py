@@ -15,6 +15,7 @@ from ._gather.friction import gather_friction
 from ._layout.data import friction_json
 from ._layout.terminal import write_friction
 from ._layout.topics import friction_topics
+from ._layout.words import outcome_notes
 
 OVERVIEW = ("Review", "Show recurring errors, corrections, loops and cache rebuilds.")
 WORKER_SAFE = True
@@ -48,3 +49,5 @@ def run_command(history: History, output: Output, options: Options) -> None:
         write_friction(output, topics, history.short_id, options.limit)
     elif refs:
         output.hint("the selected sessions and times hold no friction.")
+    for note in outcome_notes(friction):
+        output.hint(note)

@@ -40,7 +40,7 @@ def find_corrections(reading: Reading) -> Iterator[Correction]:
     for turn in reading.turns:
         yield from _said_in_mid_turn(reading, turn)
         text = turn.post_interrupt_text or ""
-        if text.strip() and reading.covers(turn.timestamp):
+        if text.strip() and reading.is_within(turn):
             doing = turn.cut_short() or tool_runs(turn.entries)[-1:]
             yield Correction(
                 **reading.place(turn, turn.timestamp),
@@ -71,7 +71,7 @@ def _said_in_mid_turn(reading: Reading, turn: Turn) -> Iterator[Correction]:
             refused = [run for run in response if run.outcome == "refused"]
             time = event.timestamp or turn.timestamp
             # The person reaches a subagent only by refusing it something.
-            if (refused or entries is turn.entries) and reading.covers(time):
+            if (refused or entries is turn.entries) and reading.is_within(event):
                 holding = [run for run in refused if event.text in run.results[0].text]
                 doing = holding or refused or response[-1:]
                 yield Correction(

@@ -71,7 +71,7 @@ def _quiet_commits(command: str, output: str) -> list[tuple[str, str]]:
 
 def _linked(reading: Reading) -> Iterator[PullRequest]:
     for url, since in reading.session.pull_requests.items():
-        if reading.covers(since or reading.session.start):
+        if reading.history.selection.covers(since or reading.session.start):
             begun = [t for t in reading.turns if since and t.timestamp and t.timestamp <= since]
             place = reading.place(begun[-1] if begun else None, since)
             yield PullRequest(**place, url=url, created=False)

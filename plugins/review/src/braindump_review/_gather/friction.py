@@ -29,6 +29,11 @@ class Friction(Struct):
     refusals: list[Refusal]
     loops: list[Loop]
     cache_rebuilds: CacheRebuilds
+    sessions_without_outcomes: int
+
+
+class _WithoutOutcomes(Finding):
+    """A session whose log does not say what came of its tool calls."""
 
 
 def gather_friction(history: History, refs: list[SessionRef]) -> Friction:
@@ -42,7 +47,10 @@ def _read(history: History, session: Session) -> list[Finding]:
 
 def find_friction(reading: Reading) -> list[Finding]:
     finders = (find_failures, find_corrections, find_refused_calls, find_loops, find_rebuilds)
-    return [finding for find in finders for finding in find(reading)]
+    findings: list[Finding] = [finding for find in finders for finding in find(reading)]
+    if reading.session.outcomes_unknown and reading.stretches:
+        findings.append(_WithoutOutcomes(**reading.place(None, None)))
+    return findings
 
 
 def rank_friction(findings: list[Finding]) -> Friction:
@@ -53,4 +61,5 @@ def rank_friction(findings: list[Finding]) -> Friction:
         refusals=group_refusals(of_type(RefusedCall, findings)),
         loops=sorted(loops, key=lambda loop: (-loop.count, -loop.cost.picodollars)),
         cache_rebuilds=add_up_rebuilds(of_type(Rebuild, findings)),
+        sessions_without_outcomes=len(of_type(_WithoutOutcomes, findings)),
     )

@@ -49,7 +49,7 @@ class Reading:
     def __init__(self, history: History, session: Session) -> None:
         self.history = history
         self.session = session
-        self.covers = history.selection.covers
+        self.is_within = history.selection.within(session)
         self.turns = history.turns(session)
         self.turn_of = turn_finder(self.turns)
         self.stretches = self._split_runs()
@@ -68,7 +68,7 @@ class Reading:
     def _split_runs(self) -> list[Stretch]:
         stretches: dict[tuple[int, int], Stretch] = {}
         for subagent, run in self.session.tool_runs():
-            if self.covers(run.message.timestamp):
+            if self.is_within(run.message):
                 turn = self.turn_of(subagent or run.message)
                 key = id(subagent), id(turn)
                 stretches.setdefault(key, Stretch(subagent, turn, [])).runs.append(run)

@@ -71,7 +71,7 @@ def cache_misses(entries: Iterable[Entry]) -> Iterator[Miss]:
 def find_rebuilds(reading: Reading) -> Iterator[Rebuild]:
     for subagent, entries in reading.session.threads():
         for miss in cache_misses(entries):
-            if reading.covers(miss.call.timestamp):
+            if reading.is_within(miss.call):
                 yield Rebuild(
                     **reading.place(reading.turn_of(subagent or miss.call), miss.call.timestamp),
                     tokens=miss.tokens,

@@ -36,7 +36,7 @@ def summarize_turns(reading: Reading) -> list[TurnSummary]:
             prompt=one_line(turn.user_text.lstrip()[: 10 * _PROMPT_LENGTH], _PROMPT_LENGTH),
             cost=cost,
             failures=failures[turn.index],
-            interrupted=turn.interrupted and reading.covers(turn.timestamp),
+            interrupted=turn.interrupted and reading.is_within(turn),
         )
         for turn in reading.turns
         if (cost := _cost_within_bounds(reading, turn)) is not None
@@ -46,8 +46,8 @@ def summarize_turns(reading: Reading) -> list[TurnSummary]:
 def _cost_within_bounds(reading: Reading, turn: Turn) -> Cost | None:
     """None if none of the turn lies within the bounds."""
     calls = turn.calls()
-    covered = [call for call in calls if reading.covers(call.timestamp)]
-    if not covered and not reading.covers(turn.timestamp):
+    covered = [call for call in calls if reading.is_within(call)]
+    if not covered and not reading.is_within(turn):
         return None
     if len(covered) == len(calls):
         return reading.history.cost(turn)

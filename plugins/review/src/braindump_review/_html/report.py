@@ -12,7 +12,7 @@ from .._gather.deliveries import Commit, PullRequest
 from .._gather.reading import Finding, newest_first
 from .._gather.review import Review, SessionSummary
 from .._layout.topics import friction_topics, place, within
-from .._layout.words import UNKNOWN, cost_notes, period, project_namer
+from .._layout.words import UNKNOWN, cost_notes, outcome_notes, period, project_namer
 from .page import template
 from .spend_chart import colour_of, spend_over_time
 
@@ -63,7 +63,7 @@ class _Page:
         self.project = history.project
         self.project_name = name = project_namer(review)
         self.period = period(review)
-        self.notes = list(cost_notes(review.total.cost))
+        self.notes = [*cost_notes(review.total.cost), *outcome_notes(review.friction)]
         self.topics = friction_topics(review.friction)
 
         self.charts = {

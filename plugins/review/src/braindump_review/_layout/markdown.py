@@ -11,7 +11,7 @@ from .._gather.review import Review, Share
 from .budget import Section, arrange
 from .markup import code, link, row, table_head, text
 from .topics import Item, ShortId, friction_topics, place, within
-from .words import UNKNOWN, cost_notes, period, project_namer
+from .words import UNKNOWN, cost_notes, outcome_notes, period, project_namer
 
 _ROWS, _DELIVERIES = 10, 50  # The most that a table, and a list of deliveries, will hold.
 _SUBJECTS, _HASHES = 3, 20  # The most commits of one session that get a line, and a mention.
@@ -48,7 +48,7 @@ def _openings(review: Review) -> list[str]:
     if (rebuilds := friction.cache_rebuilds).count:
         figures[-1] += f" Rebuilding the prompt cache cost {_cost(rebuilds.cost)} extra."
     summary = f"{title}\n\n" + "\n".join(f"- {line}" for line in figures)
-    notes = [*map(text, cost_notes(total.cost))]
+    notes = [*map(text, [*cost_notes(total.cost), *outcome_notes(friction)])]
     notes.append("`braindump show ID --turn N` opens any session named here.")
     return [f"{summary}\n\n{' '.join(notes)}", summary, f"{spent}."]
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from braindump_core import Cost, one_line, path_key
+from braindump_core import Cost, one_line, path_key, plural
 
+from .._gather.friction import Friction
 from .._gather.review import Review
 
 UNKNOWN = "(unknown)"
@@ -28,6 +29,14 @@ def cost_notes(cost: Cost) -> Iterator[str]:
         yield "~ marks a cost that may be too high, as a log did not say what was cached."
     if cost.logged_models:
         yield f"The cost of {_models(cost.logged_models)} is the agent's own figure."
+    if cost.stand_in_models:
+        yield f"For {_models(cost.stand_in_models)}, the maker's price stands in for the seller's."
+
+
+def outcome_notes(friction: Friction) -> Iterator[str]:
+    """Say so if failures may be missing."""
+    if count := friction.sessions_without_outcomes:
+        yield f"The logs of {plural(count, 'session')} do not say which tool calls failed."
 
 
 def project_namer(review: Review) -> Callable[[str | None], str]:

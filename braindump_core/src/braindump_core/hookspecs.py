@@ -79,9 +79,9 @@ def price_call(call: Call) -> float | None:
     """Say what a call cost, in US dollars, or return None to leave it to the next pricer.
 
     Called only if a cost is shown, and the user's own price files lack the model. The first answer
-    wins: pricers are asked by name, and the bundled one last. `call.tokens` may be None. If you
-    raise, the user gets a warning, and the call is unpriced. Return a `StandInPrice` if you know
-    only the maker's rates, and not those of the call's provider.
+    wins: pricers are asked in order of name, the bundled one last. `call.tokens` may be None. If
+    you raise, the user gets a warning, and the call is unpriced. Return a `StandInPrice` if you
+    know only the maker's rates, and not those of the call's provider.
     """
 
 

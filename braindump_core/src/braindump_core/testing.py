@@ -24,7 +24,7 @@ _BAD_LINE = b'{"type": \x00\xff not a record\n'
 
 
 class SourceConformance:
-    """Each check reads a private copy of `home`, which must hold sessions and no damage."""
+    """Checks a source on private copies of `home`, which must hold sessions and no damage."""
 
     source: str
     home: Path
@@ -123,7 +123,7 @@ class SourceConformance:
         _require(doubled == total, "A backup of the home counts again. Give copies equal keys.")
 
     def test_tools_say_what_they_did(self, sample: Path) -> None:
-        """A source may leave every tool's kind at "other". Else it must go all the way."""
+        """A source that gives tools their kinds must also give their commands and paths."""
         runs = [run for session in self._read(sample) for _, run in session.tool_runs()]
         uses = [run.use for run in runs if run.use]
         for name, kind in self.tool_kinds.items():

@@ -9,7 +9,7 @@ MAX_PRICE = 1e15  # Of one call. More is a fault in a log or a pricer, and could
 
 
 class Rates(Struct, frozen=True):
-    """Dollars per million tokens. A kind without a rate costs as much as the kind that holds it."""
+    """Dollars per million tokens. Cache rates default to `input`, the hour's to `cache_write`."""
 
     input: float
     output: float

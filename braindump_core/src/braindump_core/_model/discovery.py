@@ -52,6 +52,8 @@ class SessionRef(Struct, frozen=True, gc=False):
 
 
 class Discovery(Struct, frozen=True):
+    """What a source found in all the homes."""
+
     searched: list[Path]  # Where it looked, whether or not anything was there.
     refs: list[SessionRef]
     passed_over: list[SessionRef] = []  # Set by the core: each has the key of one of `refs`.

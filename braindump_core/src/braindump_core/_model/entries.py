@@ -25,6 +25,7 @@ EventKind = Literal[
     "compaction",
     "uncounted_calls",
 ]
+INTERRUPTS = ("interrupt", "inferred_interrupt")
 
 # Models write a call's arguments in any order, so the first is not always the one that tells most.
 _TELLING_ARGUMENTS = ("command", "pattern", "query", "url", "title", "subject", "description")
@@ -46,6 +47,8 @@ class Thinking(Struct, tag="thinking", gc=False):
 
 @final
 class ToolUse(Struct, tag="tool_use", gc=False):
+    """The model's request to run a tool."""
+
     id: str
     name: str
     input: Any = None  # Plain JSON data.
@@ -100,6 +103,8 @@ def _listed(items: list[Any]) -> str:
 
 @final
 class ToolResult(Struct, tag="tool_result", gc=False):
+    """What a tool gave back, and how it ended."""
+
     tool_use_id: str
     text: str
     outcome: Outcome = "ok"  # "refused": by the person or their settings; "stopped": interrupted.

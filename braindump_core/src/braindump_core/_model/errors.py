@@ -1,4 +1,4 @@
-"""The errors that end a run."""
+"""The errors that end a run, and those that give a problem its code."""
 
 from collections.abc import Iterable
 

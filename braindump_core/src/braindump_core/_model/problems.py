@@ -119,7 +119,7 @@ def replay(journal: Journal, problems: Problems) -> None:
 def _problem(
     severity: Severity, where: Path | str, message: str, cause: BaseException | None
 ) -> Problem:
-    """The core's own errors bring a `problem_code`."""
+    """Make a problem, with the traceback and the `problem_code` of its cause, if it has them."""
     was_raised = cause is not None and cause.__traceback__ is not None
     details = "".join(traceback.format_exception(cause)) if was_raised else None
     codes = {cause.problem_code} if cause and hasattr(cause, "problem_code") else set()

@@ -8,6 +8,7 @@ from msgspec import Struct
 from .entries import Call, Entry, Event, Message, Tokens, ToolUse
 from .paths import project_of
 from .reprs import short_repr
+from .threads import has_total, total_tokens, uncounted_answers
 from .tool_runs import ToolRun, tool_runs
 
 
@@ -102,7 +103,7 @@ def uncounted_work(session: Session) -> Iterator[tuple[Entry | None, str | None]
     for subagent, entries in session.threads():
         marks = [e for e in entries if type(e) is Event and e.kind == "uncounted_calls"]
         yield from ((mark, mark.text or None) for mark in marks)
-        if not (marks or (subagent and subagent.in_total and _has_total(session.entries))):
+        if not (marks or (subagent and subagent.in_total and has_total(session.entries))):
             yield from ((answer, answer.model) for answer in uncounted_answers(entries))
     if missing := [subagent for subagent in session.subagents if is_missing(subagent)]:
         launches = _launching_messages(session, {each.launched_by for each in missing})
@@ -142,45 +143,6 @@ def _launching_messages(session: Session, ids: set[str | None]) -> dict[str, Mes
     return found
 
 
-def _has_total(entries: list[Entry]) -> bool:
-    return any(type(entry) is Call and entry.purpose == "total" for entry in entries)
-
-
-def uncounted_answers(entries: list[Entry]) -> list[Message]:
-    """The model's own messages in a thread that has no call at all."""
-    if any(type(entry) is Call for entry in entries):
-        return []
-    return [answer for answer in own_answers(entries) if not answer.relayed]
-
-
 def is_missing(subagent: Subagent) -> bool:
+    """Whether its log is gone, so that its tokens are unknown."""
     return subagent.log_missing or (subagent.file is None and not subagent.entries)
-
-
-def own_entries(entries: list[Entry]) -> list[Entry]:
-    return [entry for entry in entries if not (type(entry) is Message and entry.inherited)]
-
-
-def first_time(entries: list[Entry]) -> datetime | None:
-    return next((entry.timestamp for entry in entries if entry.timestamp), None)
-
-
-def own_answers(entries: list[Entry]) -> list[Message]:
-    return [e for e in entries if type(e) is Message and e.origin == "model" and not e.inherited]
-
-
-def total_tokens(calls: list[Call]) -> Tokens:
-    uncached = cache_read = cache_write = output = 0
-    for call in calls:
-        if (tokens := call.tokens) is not None:
-            uncached += tokens.input
-            cache_read += tokens.cache_read
-            cache_write += tokens.cache_write
-            output += tokens.output
-    return Tokens(uncached, cache_read, cache_write, output)
-
-
-def main_model(calls: list[Call]) -> str | None:
-    """The model of most calls; on a tie, the first used."""
-    models = [call.model for call in calls if call.model]
-    return max(dict.fromkeys(models), key=models.count, default=None)

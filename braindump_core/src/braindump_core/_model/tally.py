@@ -40,7 +40,7 @@ class Tally(Struct, gc=False):
 
     @property
     def api_calls(self) -> int | None:
-        """None where any part is known only as a total."""
+        """The number of calls, or None where any usage is known only as a total."""
         return None if self._has_total or self._needs_total else self.calls
 
     @property

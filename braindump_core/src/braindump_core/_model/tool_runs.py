@@ -26,7 +26,7 @@ class ToolRun(Struct, gc=False):
 
     @property
     def outcome(self) -> Outcome | None:
-        """None if it has no result. Of several results, the first that is not "ok" decides."""
+        """How it ended, or None without a result. The first result that is not "ok" decides."""
         result = self._deciding_result()
         return result.outcome if result else None
 

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from .entries import Call, Entry, Event, Message, Tokens, ToolResult
+from .entries import INTERRUPTS, Call, Entry, Event, Message, Tokens, ToolResult
 from .reprs import short_repr
 from .session import Subagent
+from .threads import answer_calls, answer_calls_and_totals
 from .tool_runs import ToolRun, tool_runs
 
 
@@ -17,8 +18,8 @@ class Skill(Struct, frozen=True, gc=False):
     source: Literal["cli", "model"]  # Typed by the person, or chosen by the model.
 
 
-class Work(Struct, kw_only=True, gc=False):
-    """What one thread did: the figures that a turn and a subagent's run have in common."""
+class Figures(Struct, kw_only=True, gc=False):
+    """What a turn and a subagent's run both say about their stretch of a thread."""
 
     duration_seconds: float | None = None
     model: str | None = None
@@ -34,19 +35,20 @@ class Work(Struct, kw_only=True, gc=False):
     __repr__ = short_repr
 
 
-class SubagentRun(Work, kw_only=True, gc=False):
+class SubagentRun(Figures, kw_only=True, gc=False):
+    """What one subagent did."""
+
     subagent: Subagent
     completed_in_turn: int | None = None  # None if in the turn that launched it.
 
     def calls(self) -> list[Call]:
         """The calls that count in its figures. If its log is missing, a total stands in."""
         if self.subagent.log_missing:
-            calls = (entry for entry in self.subagent.entries if type(entry) is Call)
-            return [call for call in calls if call.purpose in ("answer", "total")]
+            return answer_calls_and_totals(self.subagent.entries)
         return answer_calls(self.subagent.entries)
 
 
-class Turn(Work, kw_only=True, gc=False):
+class Turn(Figures, kw_only=True, gc=False):
     """A prompt and all that followed it. The figures cover the main thread."""
 
     index: int
@@ -68,11 +70,11 @@ class Turn(Work, kw_only=True, gc=False):
 
     def cut_short(self) -> list[ToolRun]:
         """The tool calls that were refused, stopped or left unanswered when it was interrupted."""
-        response: set[int] = set()  # Its messages.
-        stopped: set[int] = set()
+        response: set[int] = set()  # By `id()`, the messages of the latest response.
+        stopped: set[int] = set()  # Those of the one that was interrupted.
         call_id, answered = None, False
         for entry in self.entries:
-            if type(entry) is Event and entry.kind in ("interrupt", "inferred_interrupt"):
+            if type(entry) is Event and entry.kind in INTERRUPTS:
                 stopped = response
             elif type(entry) is Message:
                 if entry.origin == "model":
@@ -93,12 +95,8 @@ def turn_finder(turns: Iterable[Turn]) -> Callable[[Entry | Subagent], Turn | No
     `subagent or entry`.
     """
     turn_of = {
-        id(part): turn
+        id(member): turn
         for turn in turns
-        for part in (*turn.entries, *(run.subagent for run in turn.subagents))
+        for member in (*turn.entries, *(run.subagent for run in turn.subagents))
     }
-    return lambda part: turn_of.get(id(part))
-
-
-def answer_calls(entries: list[Entry]) -> list[Call]:
-    return [entry for entry in entries if type(entry) is Call and entry.purpose == "answer"]
+    return lambda member: turn_of.get(id(member))

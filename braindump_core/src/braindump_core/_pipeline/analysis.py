@@ -3,19 +3,19 @@
 from bisect import bisect_left
 from datetime import datetime
 
-from .._model.entries import Call, Entry, Event, Message, ToolResult, ToolUse
-from .._model.session import (
-    Session,
-    Subagent,
+from .._model.entries import INTERRUPTS, Call, Entry, Event, Message, ToolResult, ToolUse
+from .._model.session import Session, Subagent, is_missing
+from .._model.threads import (
+    answer_calls,
     first_time,
-    is_missing,
+    has_total,
     main_model,
     own_entries,
     total_tokens,
     uncounted_answers,
 )
 from .._model.tool_runs import tool_runs
-from .._model.turns import Skill, SubagentRun, Turn, Work, answer_calls
+from .._model.turns import Figures, Skill, SubagentRun, Turn
 from ..hookspecs import hookimpl
 
 ERROR_LENGTH = 300
@@ -60,7 +60,7 @@ def _split(entries: list[Entry]) -> list[Turn]:
     return turns
 
 
-def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[str]:
+def _measure(figures: Figures, entries: list[Entry], start: datetime | None) -> list[str]:
     """Fill in the figures, and return the ids of the tool uses."""
     tool_use_ids: list[str] = []
     has_trouble = False
@@ -72,56 +72,56 @@ def _measure(work: Work, entries: list[Entry], start: datetime | None) -> list[s
             for block in entry.content:
                 if type(block) is ToolUse:
                     tool_use_ids.append(block.id)
-                    _note_tool_use(work, block)
+                    _note_tool_use(figures, block)
                 elif type(block) is ToolResult and block.outcome != "ok":
                     has_trouble = True
         elif type(entry) is Event:
-            _note_event(work, entry)
-            if entry.kind in ("interrupt", "inferred_interrupt"):
+            _note_event(figures, entry)
+            if entry.kind in INTERRUPTS:
                 activity.append(entry.timestamp)
     calls = answer_calls(entries)
-    work.api_calls, work.tokens = len(calls), total_tokens(calls)
-    work.model = main_model(calls) or work.model
-    work.tokens_unknown |= any(call.tokens_unknown for call in calls)
-    work.skills = list(dict.fromkeys(work.skills))
+    figures.api_calls, figures.tokens = len(calls), total_tokens(calls)
+    figures.model = main_model(calls) or figures.model
+    figures.tokens_unknown |= any(call.tokens_unknown for call in calls)
+    figures.skills = list(dict.fromkeys(figures.skills))
     if has_trouble:  # Most turns have none, and pairing takes time.
-        _note_trouble(work, entries)
+        _note_trouble(figures, entries)
     if start and (end := max(filter(None, activity), default=None)):
-        work.duration_seconds = max((end - start).total_seconds(), 0.0)
+        figures.duration_seconds = max((end - start).total_seconds(), 0.0)
     return tool_use_ids
 
 
-def _note_tool_use(work: Work, use: ToolUse) -> None:
+def _note_tool_use(figures: Figures, use: ToolUse) -> None:
     if use.skill is None:
-        work.tools[use.name] = work.tools.get(use.name, 0) + 1
+        figures.tools[use.name] = figures.tools.get(use.name, 0) + 1
     else:
-        work.skills.append(Skill(use.skill, "model"))
+        figures.skills.append(Skill(use.skill, "model"))
 
 
-def _note_trouble(work: Work, entries: list[Entry]) -> None:
+def _note_trouble(figures: Figures, entries: list[Entry]) -> None:
     for run in tool_runs(entries):
         if run.outcome == "ok":
             continue
         if (error := run.error) is not None:
-            work.errors.append(error[:ERROR_LENGTH])
+            figures.errors.append(error[:ERROR_LENGTH])
         elif run.outcome == "refused":
-            work.rejected_tools.append(run.name)
+            figures.rejected_tools.append(run.name)
 
 
-def _note_event(work: Work, event: Event) -> None:
+def _note_event(figures: Figures, event: Event) -> None:
     match event.kind:
         case "skill":
-            work.skills.append(Skill(event.text, "cli"))
+            figures.skills.append(Skill(event.text, "cli"))
         case "api_error":
-            work.api_errors.append(event.text)
+            figures.api_errors.append(event.text)
         case "uncounted_calls":
-            work.tokens_unknown, work.model = True, event.text or work.model
-        case "mid_turn_message" if isinstance(work, Turn):
-            work.mid_turn_messages.append(event.text)
-        case "interrupt" if isinstance(work, Turn):
-            work.interrupted, work.interrupt_inferred = True, False
-        case "inferred_interrupt" if isinstance(work, Turn) and not work.interrupted:
-            work.interrupted = work.interrupt_inferred = True
+            figures.tokens_unknown, figures.model = True, event.text or figures.model
+        case "mid_turn_message" if isinstance(figures, Turn):
+            figures.mid_turn_messages.append(event.text)
+        case "interrupt" if isinstance(figures, Turn):
+            figures.interrupted, figures.interrupt_inferred = True, False
+        case "inferred_interrupt" if isinstance(figures, Turn) and not figures.interrupted:
+            figures.interrupted = figures.interrupt_inferred = True
 
 
 def _runs(ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentRun]:
@@ -134,10 +134,8 @@ def _runs(ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentR
             run = SubagentRun(subagent=subagent)
             pending += _measure(run, own, first_time(own))
             if subagent.log_missing:
-                run.tokens, run.model = (
-                    total_tokens(run.calls()),
-                    run.model or main_model(run.calls()),
-                )
+                run.tokens = total_tokens(run.calls())
+                run.model = run.model or main_model(run.calls())
             run.tokens_unknown |= _lacks_tokens(subagent)
             runs.append(run)
     return runs
@@ -145,10 +143,11 @@ def _runs(ids: list[str], launches: dict[str, list[Subagent]]) -> list[SubagentR
 
 def _lacks_tokens(subagent: Subagent) -> bool:
     entries = subagent.entries
-    return is_missing(subagent) or any(map(_is_total, entries)) or bool(uncounted_answers(entries))
+    return is_missing(subagent) or has_total(entries) or bool(uncounted_answers(entries))
 
 
 def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
+    """Mark the turns of a thread that has no calls, and those that only a total pays for."""
     purposes = {entry.purpose for entry in entries if type(entry) is Call}
     if not purposes:
         for turn in turns:
@@ -156,15 +155,12 @@ def _mark_unknown_tokens(turns: list[Turn], entries: list[Entry]) -> None:
     elif "total" in purposes:
         covered = False
         for turn in reversed(turns):
-            covered = covered or any(map(_is_total, turn.entries))
+            covered = covered or has_total(turn.entries)
             turn.tokens_unknown |= covered and not turn.api_calls
 
 
-def _is_total(entry: Entry) -> bool:
-    return type(entry) is Call and entry.purpose == "total"
-
-
 def _follow_interrupts(turns: list[Turn], entries: list[Entry]) -> None:
+    """Give each interrupted turn the next prompt and, if it has no call, an estimate of input."""
     interrupted = [turn for turn in turns if turn.interrupted]
     if not interrupted:
         return
@@ -185,6 +181,7 @@ def _nearest_size(sizes: list[tuple[datetime, int]], time: datetime | None) -> i
 
 
 def _place_completions(turns: list[Turn]) -> None:
+    """Note the later turn in which each background subagent finished."""
     starts = sorted((turn.timestamp, turn.index) for turn in turns if turn.timestamp)
     for turn in turns:
         for run in turn.subagents:

@@ -5,7 +5,8 @@ from copy import deepcopy
 from pathlib import Path
 
 from .._model.discovery import SessionRef
-from .._model.session import Session, first_time
+from .._model.session import Session
+from .._model.threads import first_time
 from .intake import accept_session
 from .run import Run
 

@@ -13,11 +13,12 @@ from msgspec.structs import replace
 
 from .._model.checks import FIELD_TESTS, check_fields, expect
 from .._model.discovery import Discovery, Home, SessionRef
-from .._model.entries import Block, Call, Entry, Message, ToolUse
+from .._model.entries import Block, Entry, Message, ToolUse
 from .._model.errors import DuplicateIdError, NaiveTimeError
 from .._model.paths import absolute_path, valid_unicode
 from .._model.problems import Problems
-from .._model.session import Session, Subagent, first_time, is_missing, main_model
+from .._model.session import Session, Subagent, is_missing
+from .._model.threads import answer_calls_and_totals, first_time, main_model
 from .._model.turns import Turn
 from .launches import separate_launches
 
@@ -54,7 +55,7 @@ def accept_discovery(found: object, agent: str, homes: list[Home], problems: Pro
 
 
 def accept_session(parsed: object, ref: SessionRef, *, check_entries: bool = True) -> Session:
-    """Complete what a source parsed."""
+    """Check what a source parsed, and fill in the fields that come from its ref or its entries."""
     session: Session = expect(parsed, Session, "the result")
     session.agent, session.id, session.key = ref.agent, ref.id, ref.key
     session.working_dir, session.file = ref.working_dir or None, valid_unicode(str(ref.file))
@@ -66,14 +67,12 @@ def accept_session(parsed: object, ref: SessionRef, *, check_entries: bool = Tru
         every = (entry for _, thread in session.threads() for entry in thread)
         times = ((type(e) is Message and e.finished_at) or e.timestamp for e in every)
         session.end = max(filter(None, times), default=session.start)
-    for owner, thread in session.threads():
-        calls = [entry for entry in thread if type(entry) is Call]
-        for call in calls:
-            call.provider = call.provider or session.provider
-            if call.purpose == "total":
-                call.timestamp = session.end
-        if owner is None and session.model is None:
-            session.model = main_model([c for c in calls if c.purpose in ("answer", "total")])
+    for call in session.calls():
+        call.provider = call.provider or session.provider
+        if call.purpose == "total":
+            call.timestamp = session.end
+    if session.model is None:
+        session.model = main_model(answer_calls_and_totals(entries))
     session.is_continuation |= session.continues is not None
     return session
 
@@ -99,10 +98,11 @@ def normalize_session(
         check_fields(subagent, Subagent, "each of Session.subagents")
         subagent.id = subagent.id and valid_unicode(subagent.id)
         subagent.finished_at = _in_utc(subagent.finished_at, "Subagent.finished_at")
-    for owner, entries in session.threads():
+    threads = [(None, session.entries), *((each.id, each.entries) for each in session.subagents)]
+    for subagent_id, entries in threads:
         if check_entries:
             _check_thread(entries)
-        _normalize_thread(entries, (owner and owner.id) or session.id, folder)
+        _normalize_thread(entries, subagent_id or session.id, folder)
     return session
 
 

@@ -4,7 +4,8 @@ import math
 from collections import Counter, defaultdict
 
 from .._model.entries import Message, ToolUse
-from .._model.session import Session, Subagent, first_time, own_entries
+from .._model.session import Session, Subagent
+from .._model.threads import first_time, own_entries
 from .._model.tool_runs import ToolRun, tool_runs
 
 
@@ -14,10 +15,10 @@ def separate_launches(session: Session) -> None:
     if not repeated:
         return
     candidates: defaultdict[tuple[str | None, str | None], list[ToolRun]] = defaultdict(list)
-    for owner, entries in session.threads():
+    for parent, entries in session.threads():
         for run in tool_runs(entries):
             if run.use and run.id in repeated and not run.message.inherited:
-                candidates[owner.id if owner else None, run.id].append(run)
+                candidates[parent.id if parent else None, run.id].append(run)
     for subagent in session.subagents:
         if runs := candidates.get((subagent.parent_id, subagent.launched_by)):
             subagent.launched_by = _rename(_nearest(runs, subagent))

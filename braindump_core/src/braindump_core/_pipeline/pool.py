@@ -24,7 +24,7 @@ from .._model.errors import BraindumpError
 from .._model.session import Session
 from .history import History
 from .run import Run
-from .worker import GIVING_UP, Outcome, Task, make_task, serve
+from .worker import GIVING_UP, Reading, Task, make_task, serve
 
 T = TypeVar("T")
 
@@ -34,6 +34,8 @@ BATCHES_PER_WORKER = 2  # The second keeps it busy while the parent writes.
 WAITING_BYTES = 16 << 20  # Of results. Beyond this, or these batches, workers wait for the reader.
 WAITING_BATCHES = 256
 HUGE_BYTES = 128 << 20  # Such a session is read in the parent, so that only one is in memory.
+
+_LEFT_TO_PARENT = pickle.dumps([])  # A reply without readings.
 
 
 class _Batch(Struct):
@@ -49,8 +51,8 @@ def map_in_workers(
     jobs: int,
 ) -> Iterator[list[T]]:
     """Yield what `Run.apply` gives for each ref. What no worker can do is done here."""
-    sources = run.plugins.registry
-    shared = [ref if sources.holder("source", ref.agent).is_worker_safe else None for ref in refs]
+    registry = run.plugins.registry
+    shared = [ref if registry.holder("source", ref.agent).is_worker_safe else None for ref in refs]
     done = 0
     with ExitStack() as cleanup:
         workers: list[_Worker] = []
@@ -59,11 +61,11 @@ def map_in_workers(
             with suppress(Exception):
                 workers = _start(jobs, make_task(history, run, function, shared), cleanup)
         for batch in _in_order(_batches(shared, jobs), workers) if workers else ():
-            outcomes = _take_outcomes(batch)
+            readings = _take_readings(batch)
             for index in batch.indexes:
                 yield (
-                    outcomes.popleft().merge_into(run)
-                    if outcomes
+                    readings.popleft().merge_into(run)
+                    if readings
                     else run.apply(function, refs[index])
                 )
             done = batch.indexes.stop
@@ -71,7 +73,8 @@ def map_in_workers(
         yield run.apply(function, ref)
 
 
-def _take_outcomes(batch: _Batch) -> deque[Outcome]:
+def _take_readings(batch: _Batch) -> deque[Reading]:
+    """Unpack a reply. It may cover only the first of the batch's sessions, or none."""
     reply, batch.reply = batch.reply, None
     with suppress(Exception):  # What pickles may still not unpickle.
         return deque(pickle.loads(reply) if reply else ())
@@ -79,7 +82,7 @@ def _take_outcomes(batch: _Batch) -> deque[Outcome]:
 
 
 def _batches(refs: Sequence[SessionRef | None], jobs: int) -> Iterator[_Batch]:
-    """Group neighbours. A session that the parent must read is a batch with an empty reply."""
+    """Group neighbours. A session that the parent must read is a batch that no worker gets."""
     most = max(1, min(BATCH_SESSIONS, len(refs) // (4 * jobs)))
     first = size = 0
     for index, ref in enumerate(refs):
@@ -89,7 +92,7 @@ def _batches(refs: Sequence[SessionRef | None], jobs: int) -> Iterator[_Batch]:
             first, size = index, 0
         size += own_size
         if own_size >= HUGE_BYTES:
-            yield _Batch(range(index, index + 1), reply=b"")
+            yield _Batch(range(index, index + 1), reply=_LEFT_TO_PARENT)
             first, size = index + 1, 0
     if first < len(refs):
         yield _Batch(range(first, len(refs)))
@@ -185,7 +188,7 @@ def _start(jobs: int, task: Task, cleanup: ExitStack) -> list[_Worker]:
 
 
 def _start_method() -> str:
-    """The one that the program chose, if any. Forking is quickest, but unsafe beside threads."""
+    """How to start workers: as the program chose, else by forking, unless threads forbid it."""
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     return multiprocessing.get_start_method(allow_none=True) or ("fork" if can_fork else "spawn")
 

@@ -8,7 +8,8 @@ from msgspec import Struct, field
 from .._model.cost import MAX_PRICE, Cost, Rates, charge, price_name
 from .._model.entries import Call
 from .._model.errors import BraindumpError
-from .._model.session import Session, uncounted_answers, uncounted_work
+from .._model.session import Session, uncounted_work
+from .._model.threads import uncounted_answers
 from .._model.turns import SubagentRun, Turn
 from .._plugins.manager import PluginError, Plugins, reason_of
 from .._plugins.registry import Plugin
@@ -44,7 +45,7 @@ class Pricing:
             cost.tokens_unknown |= any(uncounted_work(part))
         else:
             runs = part.subagents if isinstance(part, Turn) else []
-            cost.tokens_unknown |= any(work.tokens_unknown for work in (part, *runs))
+            cost.tokens_unknown |= any(each.tokens_unknown for each in (part, *runs))
             # An answer that was cut off may have no logged call, but it was not free.
             cost.tokens_unknown |= isinstance(part, Turn) and bool(uncounted_answers(part.entries))
         return cost

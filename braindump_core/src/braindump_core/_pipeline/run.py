@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 
 class Run:
-    """What a `History` reads through. It knows nothing of what is selected."""
+    """Finds, parses, transforms and analyzes sessions for a `History`, which selects them."""
 
     def __init__(self, problems: Problems | None = None) -> None:
         self.problems = Problems() if problems is None else problems

@@ -4,8 +4,9 @@ from collections import defaultdict
 from datetime import date, datetime
 
 from .._model.entries import Call
-from .._model.session import Session, total_tokens, uncounted_work
+from .._model.session import Session, uncounted_work
 from .._model.tally import Tally
+from .._model.threads import total_tokens
 from .._model.turns import Turn
 from .pricing import Pricing
 from .selection import Selection
@@ -16,7 +17,7 @@ DayAndModel = tuple[date | None, str | None]
 def split_session(
     session: Session, turns: list[Turn], selection: Selection, pricing: Pricing
 ) -> dict[DayAndModel, Tally]:
-    def place(time: datetime | None, model: str | None) -> DayAndModel:
+    def key(time: datetime | None, model: str | None) -> DayAndModel:
         return time.astimezone(selection.timezone).date() if time else None, model
 
     is_within = selection.within(session)
@@ -25,23 +26,23 @@ def split_session(
     for call in session.calls():
         has_total |= call.purpose == "total"
         if is_within(call):
-            calls[place(call.timestamp, call.model)].append(call)
-    tallies = defaultdict(Tally, {where: _add_up(each, pricing) for where, each in calls.items()})
+            calls[key(call.timestamp, call.model)].append(call)
+    tallies = defaultdict(Tally, {at: _add_up(each, pricing) for at, each in calls.items()})
 
     for entry, model in uncounted_work(session):
         time = entry.timestamp if entry else session.start
         if is_within(entry) if entry else selection.covers(time):
-            tallies[place(time, model or session.model)].cost.tokens_unknown = True
+            tallies[key(time, model or session.model)].cost.tokens_unknown = True
 
     for turn in turns:
         if is_within(turn):
-            tally = tallies[place(turn.timestamp, turn.model or session.model)]
+            tally = tallies[key(turn.timestamp, turn.model or session.model)]
             tally.turns += 1
             tally.interrupted_turns += turn.interrupted
             tally._needs_total |= has_total and turn.tokens_unknown and not turn.api_calls
 
     if not tallies and selection.covers(session.start):  # It still is a session.
-        return {place(session.start, session.model): Tally()}
+        return {key(session.start, session.model): Tally()}
     return dict(tallies)
 
 

@@ -32,7 +32,7 @@ from .selection import Selection
 GIVING_UP = b""  # The reply of a worker that can do none of this work.
 
 
-class Outcome(Struct, array_like=True):
+class Reading(Struct, array_like=True):
     """What reading one session gave, and all that it changed in the worker's run."""
 
     result: list[Any]
@@ -57,7 +57,7 @@ class Task(Struct):
     prices: PriceFile | None
     selection: Selection
     function: bytes
-    refs: Sequence[SessionRef | None]
+    refs: Sequence[SessionRef | None]  # None where the source did not opt in to workers.
     problems: Problems  # The run's own, since a ref may hold them too.
 
 
@@ -88,7 +88,7 @@ def make_task(
 
 
 def serve(connection: Connection, scratch: str, task: Task | None) -> None:
-    """The worker's main function. It prints no traceback: the parent repeats whatever fails."""
+    """Reply to each range of sessions until stopped. The parent repeats whatever fails here."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     threading.Thread(target=_die_with_parent, args=[scratch], daemon=True).start()
     tempfile.tempdir = scratch
@@ -106,7 +106,7 @@ def serve(connection: Connection, scratch: str, task: Task | None) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
 
 
-_OWN: dict[str, object] = {}
+_OWN: dict[str, object] = {}  # What the pointers in a task's function stand for, in this worker.
 
 
 def _own(name: str) -> object:
@@ -126,18 +126,18 @@ class _Reader:
         self._refs = task.refs
 
     def read(self, indexes: range) -> bytes:
-        """Pickle the outcomes of these sessions, up to the first that the parent must repeat."""
-        outcomes = []
+        """Pickle the readings of these sessions, up to the first that the parent must repeat."""
+        readings = []
         with suppress(Exception, SystemExit):
             for index in indexes:
                 ref = self._refs[index]
-                if not (outcome := ref and self._outcome(ref)):
+                if not (reading := ref and self._read_one(ref)):
                     break
-                outcomes.append(outcome)
-        return pickle.dumps(outcomes)
+                readings.append(reading)
+        return pickle.dumps(readings)
 
-    def _outcome(self, ref: SessionRef) -> Outcome | None:
-        """None if a plugin printed: only the parent knows where that should go."""
+    def _read_one(self, ref: SessionRef) -> Reading | None:
+        """Read a session. None if a plugin printed: only the parent knows where that should go."""
         run, printed = self._run, self._printed.tell()
         journal = start_journal(run.problems)
         run.changes.update({name: Counter() for name in run.changes})
@@ -145,7 +145,7 @@ class _Reader:
         result = run.apply(self._function, ref)
         if self._printed.tell() != printed:
             return None
-        return Outcome(result, journal, dict(run.changes), run.pricing.use)
+        return Reading(result, journal, dict(run.changes), run.pricing.use)
 
 
 def _die_with_parent(scratch: str) -> None:

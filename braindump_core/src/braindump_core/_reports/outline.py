@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .._model.causes import telling_line
 from .._model.entries import (
+    INTERRUPTS,
     Entry,
     Event,
     Media,
@@ -27,7 +28,6 @@ from .text import one_line
 
 _DEEPEST_NESTING = 8
 _TITLE_LENGTH = 200
-_INTERRUPTS = ("interrupt", "inferred_interrupt")
 
 StepKind = Literal[
     "turn",  # Its `steps` begin with the prompt.
@@ -195,7 +195,7 @@ def _add_event(steps: list[Step], event: Event, turn: Turn | None) -> None:
     latest = next((s for s in reversed(steps) if s.kind not in ("context", "media")), None)
     match event.kind:
         case "interrupt" | "inferred_interrupt":
-            if not (latest and latest.kind in _INTERRUPTS):  # One interrupt may leave several.
+            if not (latest and latest.kind in INTERRUPTS):  # One interrupt may leave several.
                 inferred = turn.interrupt_inferred if turn else event.kind == "inferred_interrupt"
                 steps.append(Step("inferred_interrupt" if inferred else "interrupt", entry=event))
         case "mid_turn_message" if latest and _holds(latest, event.text):

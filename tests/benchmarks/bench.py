@@ -77,7 +77,7 @@ def main_work(home):
         ["dump"],
         ["dump", "--redact"],
         ["stats", *RECENT],
-        ["search", "error", *RECENT],
+        ["search", "the", *RECENT],
         ["sessions"],
         ["show", largest.stem],
         ["report"],

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -33,7 +34,7 @@ PIDS = """
         for pid in history.map(partial(work, history)):
             output.write(f"{{'parent' if pid == os.getpid() else 'worker'}} ")
 """
-STALL = "print(os.getpid(), file=sys.stderr, flush=True); time.sleep(60)"
+TELL_PID = "os.write(2, b'%d\\n' % os.getpid())"  # In one write, as workers share the pipe.
 SPAWNING = [
     sys.executable,
     "-c",
@@ -64,7 +65,7 @@ def every_home(home):
 
 
 def seen(result):
-    return result.returncode, result.stdout, result.stderr
+    return result.returncode, re.sub('"generated_at":"[^"]+"', "", result.stdout), result.stderr
 
 
 @pytest.mark.parametrize(
@@ -260,10 +261,11 @@ def assert_all_end(workers):
         ("parent", "SIGHUP", 129, ""),
         ("parent", "SIGKILL", -9, ""),
         ("worker", "SIGKILL", 1, "error: a worker process was killed by signal 9."),
+        ("worker", "SIGTERM", 1, "error: a worker process was killed by signal 15."),
     ],
 )
 def test_a_signal_leaves_no_process_or_file(pids, home, command, victim, name, status, message):
-    pids(STALL)
+    pids(f"{TELL_PID}; time.sleep(60)")
     (scratch := home / "scratch").mkdir()
     with subprocess.Popen(
         [*command, "pids", "--jobs", "2"],
@@ -286,7 +288,7 @@ def test_a_signal_leaves_no_process_or_file(pids, home, command, victim, name, s
 
 @linux_only
 def test_a_closed_pipe_leaves_no_process(pids):
-    pids("print(os.getpid(), file=sys.stderr, flush=True)")
+    pids(TELL_PID)
     reader, writer = os.pipe()
     os.close(reader)
 

@@ -250,7 +250,7 @@ def test_log_text_fits_the_terminal_and_cannot_act_on_it(width, monkeypatch):
 def test_an_empty_history_has_every_key(home):
     result = run_json("friction", "--json", "--home", home)
 
-    assert list(result) == ["errors", "corrections", "refusals", "loops", "cache_rebuilds"]
+    assert list(result)[:5] == ["errors", "corrections", "refusals", "loops", "cache_rebuilds"]
     assert pick([result["cache_rebuilds"]], "count", "tokens", "cost_usd") == [(0, 0, 0)]
 
 

@@ -90,6 +90,9 @@ def make_task(
 def serve(connection: Connection, scratch: str, task: Task | None) -> None:
     """Reply to each range of sessions until stopped. The parent repeats whatever fails here."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    for number in signal.valid_signals():  # A fork inherits the handlers of the parent.
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, args=[scratch], daemon=True).start()
     tempfile.tempdir = scratch
     with suppress(BaseException):

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -24,6 +25,12 @@ AGENT_VARIABLES = ("XDG_", "CLAUDE_", "GOOSE_", "CODEX_", "GEMINI_", "OPENCODE_"
 AGENT_VARIABLES += ("COPILOT_", "QWEN_", "KILO_", "CLINE_", "CURSOR_", "VSCODE_")
 OTHER_VARIABLES = ("APPDATA", "LOCALAPPDATA", "COLUMNS", "NO_COLOR", "FORCE_COLOR", "TZ")
 PLUGIN_PRELUDE = "from msgspec import Struct\nfrom braindump_core import *\n"
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as the command line does: the suite's own objects are many."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from functools import cache
 
 import pytest
 
@@ -11,6 +12,7 @@ from support import ROOT
 PACKAGES = [*ROOT.glob("plugins/*/src"), ROOT / "docs/examples", ROOT / "tests/fixtures"]
 
 
+@cache
 def nodes(folder):
     return [
         node for file in folder.rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))

@@ -12,7 +12,7 @@ import msgspec
 
 import braindump_core
 from braindump_core import hookspecs, testing
-from support import RECORDED, SAMPLE_HOME, run, run_json
+from support import DOC_HOME, RECORDED, SAMPLE_HOME, run, run_json
 
 SNAPSHOT = Path(__file__).with_name("public_surface.txt")
 
@@ -45,7 +45,7 @@ def python_api():
         yield from literals(name, value)
         if inspect.isfunction(value):
             yield from parameters(name, value)
-        elif inspect.isclass(value) and not issubclass(value, Exception):
+        elif inspect.isclass(value) and not issubclass(value, Exception | float):
             yield from parameters(name, value)
             if issubclass(value, msgspec.Struct):
                 for field in msgspec.structs.fields(value):
@@ -95,6 +95,13 @@ def schema_fields(schema, definitions, path):
         yield from schema_fields(part, definitions, f"{path}.{name}")
 
 
+def document_fields(value, path, depth):
+    for item in value if isinstance(value, list) else [value]:
+        for name, part in item.items() if isinstance(item, dict) and depth else ():
+            yield f"{path} {name}"
+            yield from document_fields(part, f"{path} {name}", depth - 1)
+
+
 def output_fields():
     for exporter in ("unified", "conversations"):
         schema = run_json("schema", exporter)
@@ -110,6 +117,9 @@ def output_fields():
         document = run_json(*command.split(), *homes)
         rows = document["rows"] if isinstance(document, dict) else document
         yield from (f"output {command}: {field}" for row in rows for field in row)
+    for command in ("sessions", "show 0cc175b9", "files", "files cart.py", "friction", "report"):
+        document = run_json(*command.split(), "--json", "--home", DOC_HOME)
+        yield from document_fields(document, f"output {command}:", depth=2)
     for row in run_json("sql", "select * from information_schema.columns", *homes):
         yield f"table {row['table_name']}: {row['column_name']} {row['data_type']}"
 

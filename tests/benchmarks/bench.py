@@ -40,7 +40,7 @@ def measure(command, home):
     )
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode > ("search" in command) or process.returncode < 0:  # No match is 1.
         sys.exit(f"{command} failed with {process.returncode}")
     peak = used.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     return time.perf_counter() - start, used.ru_utime + used.ru_stime, peak
@@ -77,7 +77,7 @@ def main_work(home):
         ["dump"],
         ["dump", "--redact"],
         ["stats", *RECENT],
-        ["search", "the", *RECENT],
+        ["search", "error", *RECENT],
         ["sessions"],
         ["show", largest.stem],
         ["report"],

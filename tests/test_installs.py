@@ -106,7 +106,7 @@ def test_the_core_a_source_and_stats_give_costs(venv):
 
 
 def test_the_bundle_installs_as_the_readme_says(venv):
-    venv.installer("uv", "pip", "install", "--directory", ROOT, ".")
+    venv.installer("uv", "pip", "install", "--directory", ROOT, "--no-sources", ".")
 
     assert_whole_bundle(venv)
 

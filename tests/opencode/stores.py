@@ -14,6 +14,8 @@ CREATE TABLE session (
 );
 CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created, time_updated, data);
 CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, session_id TEXT, data);
+CREATE INDEX message_session ON message (session_id, time_created, id);
+CREATE INDEX part_message ON part (message_id, id);
 CREATE INDEX part_session ON part (session_id);
 """
 V2_SCHEMA = """

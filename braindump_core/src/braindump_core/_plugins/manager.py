@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import pluggy
 from msgspec import Struct
+from msgspec.structs import fields
 
 from .. import hookspecs
 from .._model.errors import BraindumpError, NaiveTimeError, NameTakenError
@@ -120,6 +121,8 @@ class Plugins:
         declared = self.call(plugin, "declare_options") or NoOptions
         if not (isinstance(declared, type) and issubclass(declared, Struct)):
             raise PluginError(plugin, "declare_options must return a subclass of msgspec.Struct.")
+        # From Python 3.14 on, a mistake in an annotation raises only when that is first read.
+        self.guarded(plugin, "has wrong options", fields, declared)
         return declared
 
     def exporter(self, plugin: Plugin) -> Exporter:

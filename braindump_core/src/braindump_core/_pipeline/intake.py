@@ -98,11 +98,10 @@ def normalize_session(
         check_fields(subagent, Subagent, "each of Session.subagents")
         subagent.id = subagent.id and valid_unicode(subagent.id)
         subagent.finished_at = _in_utc(subagent.finished_at, "Subagent.finished_at")
-    threads = [(None, session.entries), *((each.id, each.entries) for each in session.subagents)]
-    for subagent_id, entries in threads:
+    for owner, entries in session.threads():
         if check_entries:
             _check_thread(entries)
-        _normalize_thread(entries, subagent_id or session.id, folder)
+        _normalize_thread(entries, (owner.id if owner else None) or session.id, folder)
     return session
 
 

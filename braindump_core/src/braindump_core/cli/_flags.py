@@ -14,7 +14,7 @@ from .._model.errors import UsageError
 from .._plugins.manager import PluginError
 from .._plugins.options import annotation_parts, build_options, choices_of, flag_name, option_of
 from .._plugins.registry import Plugin
-from ._shared_options import RESERVED_FLAGS, RunOptions
+from ._shared_options import PROJECT_HELP, RESERVED_FLAGS, RunOptions
 from ._terminal_run import TerminalRun
 
 Group = Plugin | str  # The plugin that declared some options, or a name for the core's own.
@@ -45,8 +45,7 @@ class Invocation(Struct):
         owners: dict[str, Group] = dict.fromkeys(RESERVED_FLAGS, "the core")
         parameters: dict[tuple[Group, str], tuple[Any, Any]] = {}
         if project_argument:
-            about = "Only this project: a folder with all below it, or its name."
-            argument = typer.Argument(None, metavar="[PROJECT_DIR]", help=about)
+            argument = typer.Argument(None, metavar="[PROJECT_DIR]", help=PROJECT_HELP)
             parameters["", "project_dir"] = str | None, argument
         for group, options_type in groups.items():
             for field in msgspec.structs.fields(options_type):

@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 from .._plugins.declarations import Option
 from .._plugins.options import flag_name
 
+PROJECT_HELP = "Only this project: a folder with all below it, or its name."
+
 
 class RunOptions(Struct):
     """For every command."""
@@ -30,9 +32,7 @@ class SelectionOptions(HomeOptions):
     """For every command that reads sessions."""
 
     # `project` and `session_id` are lists only so that a second one is refused, not dropped.
-    project: Annotated[
-        list[str], Option("Only this project: a folder with all below it, or its name.", "DIR")
-    ] = []
+    project: Annotated[list[str], Option(PROJECT_HELP, "DIR")] = []
     no_subdirs: Annotated[bool, Option("That exact folder only, without worktrees.")] = False
     all_: Annotated[bool, Option("Every project.")] = False
     agent: Annotated[

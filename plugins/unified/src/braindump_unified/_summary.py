@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from functools import partial
 
-from braindump_core import History, Message, Output, Session, Turn, Usage, one_line
+from braindump_core import History, Message, Output, Session, Turn, Usage, one_line, plural
 
 LABEL_WIDTH = 16
 EXCERPT_LENGTH = 200
@@ -41,7 +41,7 @@ def _facts(session: Session, turns: list[Turn]) -> Iterator[tuple[str, str | Non
         "tool call": sum(sum(turn.tools.values()) for turn in turns),
         "subagent": len(session.subagents),
     }
-    yield "Counts", ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n)
+    yield "Counts", ", ".join(plural(n, noun) for noun, n in counts.items() if n)
     yield "Tokens", _tokens(session.usage())
 
 
